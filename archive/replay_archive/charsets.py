@@ -1,0 +1,63 @@
+"""Bytes to text, in the order that browsers use: BOM, HTTP header, the page's own declaration, detection."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+import webencodings
+from chardetng_py import detect
+
+_BOMS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+# Browsers read these labels as their supersets; Python's codecs of the same name are narrower.
+_SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "big5hkscs"}
+_CHARSET = r"""charset\s{0,9}=[\s"']{0,9}([\w.:-]{1,40})"""
+_IN_HEADER = re.compile(_CHARSET, re.I | re.A)
+_IN_MARKUP = re.compile(
+    rb"""<!--.*?(?:-->|\Z)|<meta[\s/][^<>]{0,500}?%b|\A<\?xml[^<>]{0,99}?encoding=["']([\w.:-]{1,40})"""
+    % _CHARSET.encode(),
+    re.I | re.S,
+)
+# Browsers start again when they meet a late <meta>, so look well past their first 1,024 bytes.
+_DECLARATION_BYTES = 65_536
+_DETECTION_BYTES = 262_144
+
+
+def decode_text(body: bytes, content_type: str = "", *, markup: bool = False) -> str:
+    """Never fails. With `markup`, a <meta> tag or an XML declaration counts too."""
+    for bom, codec in _BOMS:
+        if body.startswith(bom):
+            return body.decode(codec, "replace")
+    for codec in _declared_codecs(body, content_type, markup):
+        text = body.decode(codec, "replace")
+        # Servers often stamp UTF-8 on pages that plainly are not; only then is a declaration passed over.
+        if codec != "utf-8" or not _is_garbled(text):
+            return text
+    text = body.decode("utf-8", "replace")
+    if b"\x1b$B" not in body and not _is_garbled(text):
+        return text
+    guess = detect(body[:_DETECTION_BYTES])
+    return body.decode(_codec(guess) or guess, "replace")
+
+
+def _declared_codecs(body: bytes, content_type: str, markup: bool) -> Iterator[str]:
+    if (match := _IN_HEADER.search(content_type)) and (codec := _codec(match[1])):
+        yield codec
+    for tag in _IN_MARKUP.finditer(body, 0, _DECLARATION_BYTES) if markup else ():
+        if (label := tag[1] or tag[2]) and (codec := _codec(label.decode())):
+            # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+            yield "utf-8" if codec.startswith("utf-16") else codec
+            return
+
+
+def _codec(label: str) -> str | None:
+    encoding = webencodings.lookup(label)
+    if encoding is None or encoding.name == "replacement":
+        return None
+    name = "cp1252" if encoding.name == "x-user-defined" else encoding.codec_info.name
+    return _SUPERSETS.get(name, name)
+
+
+def _is_garbled(text: str) -> bool:
+    """Whether a UTF-8 reading failed on more than a third of the characters outside ASCII."""
+    failed = text.count("\ufffd")
+    return failed > 0 and failed * 3 > len(text) - len(text.encode("ascii", "ignore"))

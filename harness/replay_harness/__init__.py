@@ -1,0 +1,1 @@
+"""Tasks, scoring, evidence and agent runs. Internal: the public names are in `replay`."""

@@ -1,0 +1,1 @@
+"""A frozen web for search agents."""

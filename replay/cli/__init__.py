@@ -1,0 +1,49 @@
+"""The `replay` command."""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from replay.cli import commands
+from replay_archive.errors import ReplayError, UsageError
+
+
+class Commands(click.Group):
+    """Loads a command only when it is asked for, and turns expected errors into messages."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            raise click.UsageError(str(error)) from error
+        except ReplayError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly on this one, as `replay search x | head` should
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            hint = "Check the path, its permissions and the free space, then try again."
+            raise click.ClickException(f"{place}{error.strerror or error}. {hint}") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="replay-search", prog_name="replay")
+def main() -> None:
+    """Freeze a piece of the web, and let agents search and read it offline.
+
+    \b
+    Start with:
+      replay demo
+      replay index crawl.warc.gz && replay serve
+    """
