@@ -1,0 +1,268 @@
+"""Writes a page as a flat list of Markdown blocks, noting which element holds which of them."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from selectolax.lexbor import LexborNode
+
+from replay_archive import page_limits as limits
+from replay_archive.html import marks
+from replay_archive.html.inline import BLOCK_TAGS, INLINE_HANDLERS, InlineWriter, Visit, handlers
+from replay_archive.html.tables import holds_data, read_table, write_table
+from replay_archive.html.urls import Targets
+from replay_archive.writing import BLOCK_START, clean_lines, fence
+
+_RISKY_STARTS = frozenset("0123456789#-+>|=~")
+_MAX_INDENT = 24
+_MAX_INSPECTED_TABLE_DEPTH = 12
+_SHORT_CELL = 80
+_CODE_LANGUAGE = re.compile(r"\b(?:language|lang)-([\w+#-]{1,20})", re.A)
+_INTEGER = re.compile(r"[0-9]{1,8}")
+
+
+class Kind(Enum):
+    TEXT = auto()
+    HEADING = auto()
+    TABLE = auto()
+    CODE = auto()
+
+
+Measure = tuple[Kind, int, int]
+"""A block's kind, the length of its visible text, and how much of that is in links."""
+
+
+@dataclass(slots=True)
+class Region:
+    """An element and the run of blocks within it."""
+
+    node: LexborNode
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
+class Page:
+    blocks: list[str] = field(default_factory=list)
+    """Each begins with the one or two line feeds that set it off from the block before."""
+    measures: list[Measure] = field(default_factory=list)
+    regions: list[Region] = field(default_factory=list)
+    """Children come before their parents."""
+
+
+def write_page(body: LexborNode, targets: Targets) -> Page:
+    writer = _PageWriter(targets)
+    writer.write_children(body)
+    writer.break_line()
+    page = writer.page
+    if page.blocks:
+        page.blocks = marks.finish(page.blocks)
+    return page
+
+
+class _PageWriter(InlineWriter):
+    def __init__(self, targets: Targets) -> None:
+        super().__init__(targets)
+        self.page = Page()
+        self._handlers = _HANDLERS
+        self._cells = InlineWriter(targets)
+        self._gap = "\n\n"
+        self._indent = ""
+        """What every line of the open items and quotations begins with."""
+        self._marker = ""
+        """Takes the place of the indent on the first line of an item."""
+        self._heading_mark = ""
+        self._numbers: list[int | None] = []
+        """The next number of each open list; None for bullets."""
+        self._table_depth = 0
+        self._table_characters = 0
+
+    def break_line(self, _: LexborNode | None = None) -> None:
+        self._breaks += 1
+        pieces = self.pieces
+        if not pieces:
+            return
+        if self._in_link:
+            self._end_link()
+            self._link_start = 0
+        text = " ".join("".join(pieces).split())
+        pieces.clear()
+        if not text:
+            return
+        size, kind = len(text) - self.markup_characters, Kind.TEXT
+        if self._heading_mark:
+            text, kind = self._heading_mark + text, Kind.HEADING
+        else:
+            if text[0] in _RISKY_STARTS and (start := BLOCK_START.match(text)):
+                text = f"{start[0]}{marks.BACKSLASH}{text[start.end() :]}"
+            text = (self._marker or self._indent) + text
+        self.page.blocks.append(self._gap + text)
+        self.page.measures.append((kind, size, self.link_characters))
+        self._gap, self._marker = "\n", ""
+        self.link_characters = self.markup_characters = 0
+
+    def _end_block(self) -> None:
+        if self._heading_mark:
+            self.pieces.append(" ")
+            return
+        self.break_line()
+        if not self._numbers:
+            self._gap = "\n\n"
+
+    def _line_break(self, _: LexborNode) -> None:
+        if self._heading_mark:
+            self.pieces.append(" ")
+            return
+        count = len(self.page.blocks)
+        self.break_line()
+        if count == len(self.page.blocks) and not self._numbers:
+            self._gap = "\n\n"
+
+    def _add_whole(self, text: str, measure: Measure) -> None:
+        """Tables and code stand at the margin between blank lines, even within a list."""
+        self.page.blocks.append(f"\n\n{text}")
+        self.page.measures.append(measure)
+        self._gap = "\n\n"
+
+    def _container(self, node: LexborNode) -> Visit:
+        self._end_block()
+        start = len(self.page.blocks)
+        yield
+        self._end_block()
+        self._note_region(node, start)
+
+    def _note_region(self, node: LexborNode, start: int) -> None:
+        if (end := len(self.page.blocks)) > start:
+            self.page.regions.append(Region(node, start, end))
+
+    def _heading(self, node: LexborNode) -> Visit:
+        # A heading that was never closed holds the rest of the page, which must not become one line.
+        if self._heading_mark or node.css_first("p + p, table, ul, ol, pre, h1 *:is(h2, h3), div + div + div"):
+            yield from self._container(node)
+            return
+        self.break_line()
+        start = len(self.page.blocks)
+        self._gap, self._heading_mark = "\n\n", "#" * int((node.tag or "h6")[1]) + " "
+        emphasised, self._emphasised = self._emphasised, True
+        yield
+        self.break_line()
+        self._gap, self._heading_mark, self._emphasised = "\n\n", "", emphasised
+        self._note_region(node, start)
+
+    def _list(self, node: LexborNode) -> Visit:
+        self._end_block()
+        start = len(self.page.blocks)
+        self._numbers.append(_integer(node.attrs.get("start"), 1) if node.tag == "ol" else None)
+        yield
+        self._numbers.pop()
+        self._end_block()
+        self._note_region(node, start)
+
+    def _item(self, node: LexborNode) -> Visit:
+        self.break_line()
+        indent, marker = self._indent, "- "
+        if self._numbers and (number := self._numbers[-1]) is not None:
+            number = _integer(node.attrs.get("value"), number)
+            marker, self._numbers[-1] = f"{number}. ", number + 1
+        self._marker = indent + marker
+        if len(indent) < _MAX_INDENT:
+            self._indent = indent + " " * len(marker)
+        yield
+        self.break_line()
+        self._indent, self._marker = indent, ""
+
+    def _term(self, _: LexborNode) -> Visit:
+        self._end_block()
+        yield from self._emphasis("2")
+        self.break_line()
+
+    def _definition(self, _: LexborNode) -> Visit:
+        self.break_line()
+        indent = self._indent
+        self._marker = f"{indent}: "
+        if len(indent) < _MAX_INDENT:
+            self._indent = indent + "  "
+        yield
+        self.break_line()
+        self._indent, self._marker = indent, ""
+
+    def _quotation(self, node: LexborNode) -> Visit:
+        self._end_block()
+        indent, start = self._indent, len(self.page.blocks)
+        if len(indent) < _MAX_INDENT:
+            self._indent = indent + "> "
+        yield
+        self._end_block()
+        self._indent = indent
+        self._note_region(node, start)
+
+    def _preformatted(self, node: LexborNode) -> Visit | None:
+        if node.css_first("table") is not None:
+            return self._container(node)
+        self.break_line()
+        for line_end in node.css("br, div + div, li + li, p + p"):
+            line_end.insert_before("\n")
+        node.strip_tags(["script", "style", "button"])
+        code = clean_lines(node.text()).replace("\xa0", " ").lstrip("\n").rstrip()
+        if code:
+            child = node.first_child
+            classes = f"{node.attrs.get('class')} {child.attrs.get('class') if child and child.is_element_node else ''}"
+            language = _CODE_LANGUAGE.search(classes)
+            self._add_whole(marks.verbatim(fence(code, language[1] if language else "")), (Kind.CODE, len(code), 0))
+        return None
+
+    def _table(self, node: LexborNode) -> Visit | None:
+        # Looking into each of a long chain of unclosed tables would take quadratic time.
+        if self._table_depth > _MAX_INSPECTED_TABLE_DEPTH and node.css_first("td table, th table, caption table"):
+            return self._layout_table(node)
+        table = read_table(node)
+        if not holds_data(table):
+            return self._layout_table(node)
+        self.break_line()
+        cells = self._cells
+        cells.link_characters = cells.markup_characters = 0
+        text, written = write_table(table, cells)
+        if text:
+            self._table_characters += len(text)
+            limits.check(self._table_characters, limits.OUTPUT_CHARACTERS, "characters of text")
+            self._add_whole(text, (Kind.TABLE, written - cells.markup_characters, cells.link_characters))
+            self._note_region(node, len(self.page.blocks) - 1)
+        return None
+
+    def _layout_table(self, node: LexborNode) -> Visit:
+        self._table_depth += 1
+        yield from self._container(node)
+        self._table_depth -= 1
+
+    def _layout_cell(self, node: LexborNode) -> Visit:
+        """Short neighbours, such as a label and its value, share a line."""
+        start = len(self.page.blocks)
+        yield
+        if len(self.page.blocks) > start or sum(map(len, self.pieces)) - self.markup_characters > _SHORT_CELL:
+            self._end_block()
+            self._note_region(node, start)
+        elif self.pieces:
+            self.pieces.append(" ")
+            if not self._in_link and len(self.pieces) > _SHORT_CELL:
+                self.break_line()
+
+
+def _integer(value: str | None, default: int) -> int:
+    return int(value) if value and _INTEGER.fullmatch(value) else default
+
+
+_HANDLERS = INLINE_HANDLERS | handlers(
+    {
+        BLOCK_TAGS: _PageWriter._container,
+        "br": _PageWriter._line_break,
+        "h1 h2 h3 h4 h5 h6": _PageWriter._heading,
+        "ul ol menu dir": _PageWriter._list,
+        "li": _PageWriter._item,
+        "dt": _PageWriter._term,
+        "dd": _PageWriter._definition,
+        "blockquote": _PageWriter._quotation,
+        "pre listing xmp plaintext": _PageWriter._preformatted,
+        "table": _PageWriter._table,
+        "td th": _PageWriter._layout_cell,
+    }
+)

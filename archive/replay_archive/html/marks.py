@@ -1,0 +1,48 @@
+"""Stand-ins for Markdown's punctuation while a page is written.
+
+Escaping each text node costs more than the rest of the walk. So page text goes out raw, our own punctuation goes
+out as lone surrogates, which the parser never yields, and `finish` escapes the whole page and swaps them in at once.
+"""
+
+import re
+
+from replay_archive.writing import escape_inline
+
+_STAND_INS = {mark: chr(0xD800 + ord(mark)) for mark in "]*`\\<!"}
+_VERBATIM = str.maketrans(_STAND_INS)
+
+CLOSE = _STAND_INS["]"]
+TICK = _STAND_INS["`"]
+BACKSLASH = _STAND_INS["\\"]
+IMAGE = _STAND_INS["!"] + "["
+BREAK = "\ud900"
+"""A line break inside a cell."""
+CELL = "\ud901"
+BLOCK = "\ud902"
+EMPHASIS = "\ud903"
+"""Surrounds emphasised text, whose first character is then the number of stars."""
+
+_EMPHASISED = re.compile(f"{EMPHASIS}([12])([^{EMPHASIS}]*+){EMPHASIS}")
+_BANG_BEFORE_LINK = re.compile(r"!(?=\[)")
+
+
+def verbatim(text: str) -> str:
+    """Text that `finish` will not escape."""
+    return text.translate(_VERBATIM)
+
+
+def finish(blocks: list[str]) -> list[str]:
+    text = escape_inline(BLOCK.join(blocks))
+    text = _EMPHASISED.sub(_emphasis, _BANG_BEFORE_LINK.sub(r"\\!", text))
+    for mark, stand_in in _STAND_INS.items():
+        text = text.replace(stand_in, mark)
+    return text.replace(BREAK, "<br>").split(BLOCK)
+
+
+def _emphasis(match: re.Match[str]) -> str:
+    """Stars are left out where they would split a word or run into other stars."""
+    start, end = match.span()
+    before, after = match.string[start - 1 : start], match.string[end : end + 1]
+    if before.isalnum() or after.isalnum() or after == EMPHASIS:
+        return match[2]
+    return f"*{match[2]}*" if match[1] == "1" else f"**{match[2]}**"

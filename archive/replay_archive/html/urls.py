@@ -1,0 +1,80 @@
+"""Absolute link targets, in a form that `](url)` can hold. Python's own `urljoin` changes between releases."""
+
+import re
+
+from replay_archive.html.marks import verbatim
+
+_MAX_LENGTH = 2_000
+_PARTS = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*+):)?(//[^/?#]*+)?([^?#]*+)(\?[^#]*+)?(#.*+)?", re.S)
+_PLAIN = re.compile(r"(?:[\w%/:#?&=+,;~@!$'-]++|\.(?![./])|\([\w%,.'-]*+\))++(?<!/\.)", re.A)
+_UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f<>\"`|\\\[\]]")
+_BALANCED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
+_IGNORED = str.maketrans("", "", "\t\n\r")
+_SCHEMES = frozenset({"http", "https", "ftp", "mailto", "tel"})
+
+
+class Targets(dict[str, str]):
+    """Maps an href to its target, or to "" when following it leads to no other page."""
+
+    def __init__(self, page_url: str, base_href: str = "") -> None:
+        self._page = page_url.partition("#")[0]
+        base = _join(_split(self._page), base_href.strip())
+        self._base = _split(base if base.startswith(("http:", "https:")) else self._page)
+        self._scheme = f"{self._base[0]}:" if self._base[0] in _SCHEMES else ""
+        self._origin = _escape(self._scheme + self._base[1]) if self._scheme else ""
+
+    def __missing__(self, href: str) -> str:
+        if not href or href[0] == "#" or len(href) > _MAX_LENGTH:
+            return ""
+        if href[0] == "/" and self._origin and _PLAIN.fullmatch(href):
+            url = (self._scheme if href[1:2] == "/" else self._origin) + href
+        elif href.startswith(("https://", "http://")) and _PLAIN.fullmatch(href):
+            url = href
+        else:
+            url = self._resolve(href.strip().translate(_IGNORED))
+        if len(url) > _MAX_LENGTH or ("#" in url and url.partition("#")[0] == self._page):
+            url = ""
+        self[href] = url
+        return url
+
+    def _resolve(self, href: str) -> str:
+        url = _join(self._base, href) if href and href[0] != "#" else ""
+        return _escape(url) if url.partition(":")[0] in _SCHEMES else ""
+
+
+def _split(url: str) -> tuple[str, ...]:
+    """Scheme, //host, path, ?query and #fragment."""
+    parts = _PARTS.match(url)
+    assert parts is not None
+    scheme, *rest = parts.groups("")
+    return scheme.lower(), *rest
+
+
+def _join(base: tuple[str, ...], href: str) -> str:
+    path_end = len(href.partition("?")[0].partition("#")[0])
+    scheme, host, path, query, fragment = _split(href[:path_end].replace("\\", "/") + href[path_end:])
+    if scheme in ("", base[0]) and not host:
+        host = base[1]
+        if not path:
+            path, query = base[2], query or base[3]
+        elif path[0] != "/":
+            path = f"{base[2].rpartition('/')[0]}/{path}"
+    return f"{scheme or base[0]}:{host}{_without_dots(path) if '/.' in path else path}{query}{fragment}"
+
+
+def _without_dots(path: str) -> str:
+    segments = path.split("/")
+    kept = segments[:1]
+    for segment in segments[1:]:
+        if segment == ".." and len(kept) > 1:
+            kept.pop()
+        elif segment not in (".", ".."):
+            kept.append(segment)
+    return "/".join([*kept, ""] if segments[-1] in (".", "..") else kept)
+
+
+def _escape(url: str) -> str:
+    url = _UNSAFE.sub(lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode()), url)
+    if not _BALANCED.fullmatch(url):
+        url = url.replace("(", "%28").replace(")", "%29")
+    return verbatim(url) if "*" in url else url
