@@ -10,7 +10,7 @@ TASKS: Path = Path(__file__).parent / "tasks"
 EXAMPLE_ANSWERS: Path = Path(__file__).parent / "example_answers.jsonl"
 """One English and one Chinese answer with sources, each right except for one value."""
 
-EXAMPLE_QUERIES: dict[str, str] = {"en": "Cockle Haven harbour berths depth", "zh": "白鹭湾水库 坝高 总库容"}
+EXAMPLE_QUERIES: dict[str, str] = {"en": "Fulmar Wick harbour berths depth", "zh": "白鹭湾水库 坝高 总库容"}
 """By language, a query whose best hit is a table row."""
 
 
