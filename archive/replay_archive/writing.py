@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_CONTROLS = bytes([*range(9), *range(11, 32), 127])
-# C1 controls, the soft hyphen, the zero-width space, direction marks and overrides, the word joiner and the BOM.
-_INVISIBLE = (
-    re.compile(rb"\xc2[\x80-\x9f\xad]"),
-    re.compile(rb"\xe2(?:\x80[\x8b\x8e\x8f\xaa-\xae]|\x81[\xa0\xa6-\xa9])"),
+INVISIBLE = "".join(map(chr, [*range(9), *range(11, 32), *range(127, 160)])) + (
+    "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff\ufffe\uffff"
 )
+"""Control characters, the soft hyphen, zero-width spaces and direction marks: they would split words unseen."""
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _LINE_ENDS = ("\r\n", "\r", "\f", "\v", "\x85", "\u2028", "\u2029")
 _INLINE_ESCAPES = (("\\", "\\\\"), ("*", "\\*"), ("`", "\\`"), ("](", "]\\("), ("<br>", "\\<br>"))
 _BLOCK_MARK = r"(?:[0-9]{1,9}(?=[.)] )|(?=#{1,6} |[-+] |[>|]|---|===|~~~))"
@@ -17,22 +16,16 @@ BLOCK_START = re.compile(_BLOCK_MARK)
 _BLOCK_STARTS = re.compile(rf"\n *+{_BLOCK_MARK}")
 
 
-def clean(text: str) -> str:
-    """Without lone surrogates, control characters and the invisible characters that would split a word."""
-    data = text.encode("utf-8", "ignore").translate(None, _CONTROLS)
-    if not data.isascii():
-        for pattern in _INVISIBLE:
-            data = pattern.sub(b"", data)
-        data = data.replace(b"\xef\xbb\xbf", b"")
-    return data.decode()
+def drop_invisible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
 
 
 def clean_lines(text: str) -> str:
-    """`clean`, with every kind of line end made a line feed."""
+    """Without invisible characters and lone surrogates, and with every kind of line end made a line feed."""
     for end in _LINE_ENDS:
         if end[0] in text:
             text = text.replace(end, "\n")
-    return clean(text)
+    return drop_invisible(text if text.isascii() else text.encode("utf-8", "ignore").decode())
 
 
 def one_line(text: str) -> str:
@@ -49,6 +42,11 @@ def escape_inline(text: str) -> str:
 def escape_text(text: str) -> str:
     """Plain lines as Markdown that says the same and has no structure."""
     return _BLOCK_STARTS.sub(lambda start: start[0] + "\\", "\n" + escape_inline(text))[1:]
+
+
+def escape_cell(text: str) -> str:
+    cell = escape_inline(text.strip()).replace("|", "\\|")
+    return "<br>".join(filter(None, map(str.strip, cell.split("\n")))) if "\n" in cell else cell
 
 
 def pipe_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

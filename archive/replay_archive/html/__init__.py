@@ -1,22 +1,62 @@
 """HTML to a Document: one parse and one walk give both views."""
 
+import re
+from itertools import compress
+
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from replay_archive.document import Document
 from replay_archive.errors import UnreadableError
-from replay_archive.html.blocks import write_page
-from replay_archive.html.urls import Targets
-from replay_archive.writing import clean, one_line
+from replay_archive.html.blocks import Page, write_page
+from replay_archive.html.content import main_blocks
+from replay_archive.html.guard import check_markup
+from replay_archive.html.hidden import remove_hidden
+from replay_archive.html.metadata import read_metadata
+from replay_archive.language import detect_language
+from replay_archive.markdown import strip_markup
+from replay_archive.targets import Targets
+
+_DENSITIES = {"zh": 2.5, "ja": 2.0, "ko": 1.7}
+_SHELL_CHARACTERS = 300
+_SHELL_NOTICE = re.compile(
+    r"(?:enable|requires?|turn on|activate|without|启用|开启|打开|支持).{0,20}javascript"
+    r"|javascript.{0,20}(?:enabled|disabled|required)|^\W*(?:loading|please wait|加载中|正在加载)\W*$",
+    re.I,
+)
+_TITLE = re.compile(r"^# (.+)", re.M)
 
 
 def read_html(source: str, url: str) -> Document:
-    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
-    if tree.body is None:
-        raise UnreadableError("the page has no text")
-    for node in tree.css('[style*="display:none"]'):
-        node.decompose(recursive=False)
-    title = tree.css_first("title")
-    full = clean("".join(write_page(tree.body, Targets(url)).blocks)).lstrip()
-    if not full:
-        raise UnreadableError("the page has no text")
-    return Document(one_line(title.text()) if title else "", full, full)
+    html = source.encode("utf-8", "ignore")
+    check_markup(html)
+    # Without DOM events, since they make a long <select> quadratic.
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    if (body := tree.body) is None:
+        raise UnreadableError("the page only holds frames; their content is at other URLs")
+    metadata = read_metadata(tree)
+    remove_hidden(body)
+    page = write_page(body, Targets(url, metadata.base_href))
+    full = "".join(page.blocks).lstrip()
+    _check_not_shell(page, full, tree)
+    density = _DENSITIES.get(detect_language(full) or "", 1.0)
+    main = "".join(compress(page.blocks, main_blocks(page, density))).lstrip() or full
+    return Document(
+        title=metadata.title or _first_heading(full),
+        main=main,
+        full=full,
+        language=detect_language(main, metadata.language),
+        site_name=metadata.site_name,
+        published=metadata.published,
+        description=metadata.description,
+    )
+
+
+def _check_not_shell(page: Page, text: str, tree: LexborHTMLParser) -> None:
+    if len(text) > _SHELL_CHARACTERS or tree.css_first("script") is None:
+        return
+    if all(_SHELL_NOTICE.search(block.strip()) for block in page.blocks):
+        raise UnreadableError("the page is an empty shell that only scripts would fill")
+
+
+def _first_heading(markdown: str) -> str:
+    return strip_markup(heading[1])[:300] if (heading := _TITLE.search(markdown)) else ""

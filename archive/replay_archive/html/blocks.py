@@ -10,10 +10,10 @@ from replay_archive import page_limits as limits
 from replay_archive.html import marks
 from replay_archive.html.inline import BLOCK_TAGS, INLINE_HANDLERS, InlineWriter, Visit, handlers
 from replay_archive.html.tables import holds_data, read_table, write_table
-from replay_archive.html.urls import Targets
-from replay_archive.writing import BLOCK_START, clean_lines, fence
+from replay_archive.targets import Targets
+from replay_archive.writing import BLOCK_START, INVISIBLE, clean_lines, drop_invisible, fence
 
-_RISKY_STARTS = frozenset("0123456789#-+>|=~")
+_RISKY_STARTS = frozenset("0123456789#-+>|=~" + INVISIBLE)
 _MAX_INDENT = 24
 _MAX_INSPECTED_TABLE_DEPTH = 12
 _SHORT_CELL = 80
@@ -55,6 +55,7 @@ def write_page(body: LexborNode, targets: Targets) -> Page:
     writer.write_children(body)
     writer.break_line()
     page = writer.page
+    page.regions.append(Region(body, 0, len(page.blocks)))
     if page.blocks:
         page.blocks = marks.finish(page.blocks)
     return page
@@ -87,6 +88,8 @@ class _PageWriter(InlineWriter):
             self._link_start = 0
         text = " ".join("".join(pieces).split())
         pieces.clear()
+        if text[:1] in _RISKY_STARTS:
+            text = " ".join(drop_invisible(text).split())
         if not text:
             return
         size, kind = len(text) - self.markup_characters, Kind.TEXT

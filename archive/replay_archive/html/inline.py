@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from replay_archive.html import marks
 from replay_archive.html.marks import BACKSLASH, BREAK, CLOSE, EMPHASIS, IMAGE, TICK
-from replay_archive.html.urls import Targets
+from replay_archive.targets import Targets
 
 Visit = Iterator[None]
 """A handler that yields once, at the point where its element's children are to be written."""

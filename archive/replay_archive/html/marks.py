@@ -6,7 +6,7 @@ out as lone surrogates, which the parser never yields, and `finish` escapes the 
 
 import re
 
-from replay_archive.writing import escape_inline
+from replay_archive.writing import drop_invisible, escape_inline
 
 _STAND_INS = {mark: chr(0xD800 + ord(mark)) for mark in "]*`\\<!"}
 _VERBATIM = str.maketrans(_STAND_INS)
@@ -32,7 +32,7 @@ def verbatim(text: str) -> str:
 
 
 def finish(blocks: list[str]) -> list[str]:
-    text = escape_inline(BLOCK.join(blocks))
+    text = escape_inline(drop_invisible(BLOCK.join(blocks)))
     text = _EMPHASISED.sub(_emphasis, _BANG_BEFORE_LINK.sub(r"\\!", text))
     for mark, stand_in in _STAND_INS.items():
         text = text.replace(stand_in, mark)

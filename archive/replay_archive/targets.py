@@ -2,12 +2,10 @@
 
 import re
 
-from replay_archive.html.marks import verbatim
-
 _MAX_LENGTH = 2_000
 _PARTS = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*+):)?(//[^/?#]*+)?([^?#]*+)(\?[^#]*+)?(#.*+)?", re.S)
 _PLAIN = re.compile(r"(?:[\w%/:#?&=+,;~@!$'-]++|\.(?![./])|\([\w%,.'-]*+\))++(?<!/\.)", re.A)
-_UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f<>\"`|\\\[\]]")
+_UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f<>\"`*|\\\[\]]")
 _BALANCED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
 _IGNORED = str.maketrans("", "", "\t\n\r")
 _SCHEMES = frozenset({"http", "https", "ftp", "mailto", "tel"})
@@ -77,4 +75,4 @@ def _escape(url: str) -> str:
     url = _UNSAFE.sub(lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode()), url)
     if not _BALANCED.fullmatch(url):
         url = url.replace("(", "%28").replace(")", "%29")
-    return verbatim(url) if "*" in url else url
+    return url

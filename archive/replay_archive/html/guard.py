@@ -1,0 +1,159 @@
+"""Refuses, before parsing, the markup that would cost the parser quadratic time or memory.
+
+Following every tag in Python costs more than parsing does, so it is done only where cheap counts leave room for harm.
+"""
+
+import re
+from collections import defaultdict
+from itertools import islice
+
+from replay_archive import page_limits as limits
+
+
+def _names(names: bytes) -> frozenset[bytes]:
+    return frozenset(names.split())
+
+
+_FORMATTING = _names(b"b big code em font i s small strike strong tt u")
+_VOID = _names(b"area base br col embed hr img input link meta param source track wbr html head body frame")
+_CELLS = _names(b"td th caption object")
+_TABLE_PARTS = _names(b"table tbody thead tfoot tr td th caption colgroup")
+_BLOCKS = _TABLE_PARTS | _names(
+    b"address article aside blockquote button center dd details div dl dt fieldset figure footer form h1 h2 h3 h4 h5 h6"
+    b" header li main menu nav object ol p pre section select template ul"
+)
+# The elements that a start tag closes when their end tag was left out, and those it does not look past.
+_IMPLIED_ENDS = {
+    name: (closed.split(), fences.split())
+    for names, closed, fences in (
+        (b"td th", b"td th", b"table"),
+        (b"tr", b"tr td th", b"table"),
+        (b"tbody thead tfoot", b"tbody thead tfoot tr", b"table"),
+        (b"li", b"li", b"ul ol menu table section blockquote"),
+        (b"dd dt", b"dd dt", b"dl table section blockquote"),
+        (b"p", b"p", b"table button object"),
+        (b"a", b"a", b"table object"),
+        (b"option optgroup", b"option optgroup", b"select div"),
+    )
+    for name in names.split()
+}
+_IDENTICAL_REOPENED = 3  # The HTML standard's cap on reopening one and the same tag.
+
+_ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?"""
+_ATTRIBUTES = re.compile(_ATTRIBUTE)
+_TOKEN = re.compile(
+    rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(script|style|textarea)[\s>].*?(?:</\1|\Z)"
+    rb"|(/?)([a-z][^\s/>]*+)((?:%b)*+)([\s/]*+))" % _ATTRIBUTE,
+    re.I | re.S,
+)
+_FORMATTING_WITH_ATTRIBUTES = re.compile(rb"<(?:[bisu]|big|code|em|font|s(?:mall|trike|trong)|tt)[\s/]")
+_NOT_QUOTING = bytes(set(range(256)) - set(b"=\"'>"))
+_QUOTED_TAG_END = re.compile(rb"""=(?:"[^">]*+>|'[^'>]*+>)""")
+
+
+def check_markup(html: bytes) -> None:
+    tags = html.count(b"<")
+    limits.check(tags, limits.TAGS, "tags")
+    if tags > limits.NESTING or _may_reopen_too_much(html, tags) or _may_have_crowded_tag(html):
+        _follow_tags(html)
+
+
+def _may_reopen_too_much(html: bytes, tags: int) -> bool:
+    """Each tag can make the parser reopen every formatting element that was left open."""
+    if tags * tags <= 4 * limits.REOPENED_TAGS:
+        return False
+    distinct = len(_FORMATTING_WITH_ATTRIBUTES.findall(html.lower())) + _IDENTICAL_REOPENED * len(_FORMATTING)
+    return distinct * tags > limits.REOPENED_TAGS
+
+
+def _may_have_crowded_tag(html: bytes) -> bool:
+    """Such a tag is long, so either a long stretch has no ">", or a ">" stands within quotes."""
+    step = limits.ATTRIBUTES
+    if any(html.find(b">", start, start + step) < 0 for start in range(0, len(html) - step, step)):
+        return True
+    return _QUOTED_TAG_END.search(html.translate(None, _NOT_QUOTING).replace(b'=""', b"")) is not None
+
+
+def _follow_tags(html: bytes) -> None:
+    elements, depth_sum, root_attributes = _OpenElements(), 0, set[bytes]()
+    for _, slash, name, attributes, tail in _TOKEN.findall(html):
+        name = name.lower()
+        if len(attributes) > limits.ATTRIBUTES:
+            count = sum(1 for _ in islice(_ATTRIBUTES.finditer(attributes), limits.ATTRIBUTES + 1))
+            limits.check(count, limits.ATTRIBUTES, "attributes on one tag")
+        if slash:
+            elements.end(name)
+        elif name in (b"html", b"body"):
+            # The parser gathers the attributes of every such tag on one element.
+            root_attributes.update(_ATTRIBUTES.findall(attributes))
+            limits.check(len(root_attributes), limits.ATTRIBUTES, "attributes on one tag")
+        elif name and name not in _VOID:
+            elements.start(name, attributes, self_closing=tail.endswith(b"/"))
+        depth_sum += len(elements.stack)
+    limits.check(depth_sum, limits.NESTING_SUM, "levels of nesting, summed over its tags")
+
+
+class _OpenElements:
+    """A rough copy of the parser's stack, close enough to tell sloppy markup from harmful."""
+
+    def __init__(self) -> None:
+        self.stack: list[tuple[bytes, bytes]] = []
+        self._places: defaultdict[bytes, list[int]] = defaultdict(list)
+        self._block_places = [-1]
+        self._dangling: list[list[tuple[bytes, bytes]]] = [[]]
+        """For the page and each open cell: formatting that a block's end cut off, which the parser will reopen."""
+        self._reopened = 0
+
+    def start(self, name: bytes, attributes: bytes, *, self_closing: bool) -> None:
+        if self_closing and name not in _BLOCKS and self._innermost([b"svg", b"math"]) >= 0:
+            return
+        if name in _IMPLIED_ENDS:
+            closed, fences = _IMPLIED_ENDS[name]
+            while (place := self._innermost(closed)) >= 0 and place > self._innermost(fences):
+                self._close_from(place)
+        self._places[name].append(len(self.stack))
+        if name in _BLOCKS:
+            self._block_places.append(len(self.stack))
+            if name in _CELLS:
+                self._dangling.append([])
+        self.stack.append((name, attributes))
+        limits.check(len(self.stack), limits.NESTING, "levels of nesting")
+
+    def end(self, name: bytes) -> None:
+        if self.stack and self.stack[-1][0] == name:
+            self._close_from(len(self.stack) - 1)
+            return
+        place = self._innermost([name])
+        fence = self._innermost([b"table", b"object"]) if name in _BLOCKS else self._block_places[-1]
+        if place >= max(fence, 0):
+            self._close_from(place)
+        elif name in _FORMATTING:
+            dangling = self._dangling[-1]
+            self._count_reopened()
+            if match := next((element for element in reversed(dangling) if element[0] == name), None):
+                dangling.remove(match)
+
+    def _innermost(self, names: list[bytes]) -> int:
+        innermost = -1
+        for name in names:
+            if (places := self._places.get(name)) and places[-1] > innermost:
+                innermost = places[-1]
+        return innermost
+
+    def _close_from(self, place: int) -> None:
+        while len(self.stack) > place:
+            name, _ = element = self.stack.pop()
+            self._places[name].pop()
+            if name in _BLOCKS:
+                self._block_places.pop()
+                if name in _CELLS:
+                    self._dangling.pop()
+            elif name in _FORMATTING and len(self.stack) > place:
+                if self._dangling[-1].count(element) < _IDENTICAL_REOPENED:
+                    self._dangling[-1].append(element)
+        if self._dangling[-1]:
+            self._count_reopened()
+
+    def _count_reopened(self) -> None:
+        self._reopened += len(self._dangling[-1])
+        limits.check(self._reopened, limits.REOPENED_TAGS, "unclosed formatting tags to reopen")

@@ -1,0 +1,41 @@
+"""Takes out of the tree what a reader would never see."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+_CANDIDATES = '[hidden], [style*="none" i], [style*="hidden" i], .sortkey, .hidden, .d-none'
+_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*+:\s*+none|visibility\s*+:\s*+hidden)", re.I)
+_HIDING_CLASSES = frozenset({"sortkey", "hidden", "d-none"})
+_SHOWN_WHEN_WIDE = re.compile(
+    r"(?:^|\s)(?:(?:sm|md|lg|xl|2xl):(?:block|flex|grid|inline|table)|d-(?:sm|md|lg|xl)-(?!none))"
+)
+_PANEL_TAGS = frozenset({"div", "section", "article", "main", "table", "ul", "ol", "p", "form"})
+_ROW_TAGS = frozenset({"tr", "tbody"})
+_LONG_PANEL = 1_000
+
+
+def remove_hidden(body: LexborNode) -> None:
+    """Rows, tables and long passages stay: they are folded away behind a tab or a "show more", not hidden for good."""
+    for node in body.css(_CANDIDATES):
+        if _is_hidden(node) and not _is_folded_content(node):
+            node.decompose(recursive=False)
+
+
+def _is_hidden(node: LexborNode) -> bool:
+    attributes = node.attributes
+    if _HIDING_STYLE.search(attributes.get("style") or "") or attributes.get("hidden", "until-found") != "until-found":
+        return True
+    classes = attributes.get("class") or ""
+    return not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWN_WHEN_WIDE.search(classes)
+
+
+def _is_folded_content(node: LexborNode) -> bool:
+    tag = node.tag
+    if tag in _ROW_TAGS or tag == "body":
+        return True
+    if tag not in _PANEL_TAGS:
+        return False
+    if node.attrs.get("role") == "tabpanel" or node.css_first("tr + tr + tr > td + td, main, article, h1") is not None:
+        return True
+    return len(node.css("p, br")) > 2 and len(node.text().encode()) > _LONG_PANEL and node.css_first("input") is None
