@@ -8,8 +8,8 @@ import webencodings
 from chardetng_py import detect
 
 _BOMS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
-# Browsers read these labels as their supersets; Python's codecs of the same name are narrower.
-_SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "big5hkscs"}
+# Browsers read these as the wider encoding; webencodings already does so for the other labels.
+_READ_AS = {"gbk": "gb18030", "x-user-defined": "cp1252"}
 _CHARSET = r"""charset\s{0,9}=[\s"']{0,9}([\w.:-]{1,40})"""
 _IN_HEADER = re.compile(_CHARSET, re.I | re.A)
 _IN_MARKUP = re.compile(
@@ -53,8 +53,8 @@ def _codec(label: str) -> str | None:
     encoding = webencodings.lookup(label)
     if encoding is None or encoding.name == "replacement":
         return None
-    name = "cp1252" if encoding.name == "x-user-defined" else encoding.codec_info.name
-    return _SUPERSETS.get(name, name)
+    name: str = encoding.codec_info.name
+    return _READ_AS.get(name, name)
 
 
 def _is_garbled(text: str) -> bool:

@@ -1,0 +1,137 @@
+"""What a record says about a URL."""
+
+import base64
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from replay_archive import urls
+from replay_archive.dates import parse_timestamp
+from replay_archive.messages import EncodingError, Response, decode_body, parse_response
+from replay_archive.records import Record
+
+_MAX_TITLE_CHARS = 300
+
+
+class Origin(StrEnum):
+    WEB = "web"
+    """A response or resource record."""
+    CONVERSION = "conversion"
+    """Text that a crawler extracted, as in WET files."""
+    CORPUS = "corpus"
+    """A line of a JSON Lines corpus."""
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    url: str
+    captured_at: str | None
+    status: int
+    content_type: str
+    body: bytes
+    location: str | None = None
+    """The absolute target of a redirect."""
+    truncated: bool = False
+    origin: Origin = Origin.WEB
+    title: str = ""
+    """Given beside the body, by corpora and WET files."""
+    docid: str | None = None
+    record_id: str | None = None
+    payload_digest: str | None = None
+    """As its record states it; revisits refer to it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Revisit:
+    """A capture whose body is in an earlier record, possibly in another file."""
+
+    url: str
+    captured_at: str | None
+    status: int | None
+    """None, as with the other headers, when the earlier record's applies."""
+    content_type: str | None
+    location: str | None
+    payload_digest: str | None
+    refers_to_id: str | None
+    refers_to_url: str
+    refers_to_date: str | None
+    not_modified: bool
+
+
+def holds_capture(record: Record) -> bool:
+    """False for requests, metadata, DNS look-ups, crawl logs and the like."""
+    kind = record.headers.get("warc-type", "").lower()
+    return kind in ("response", "resource", "revisit", "conversion", "continuation") and urls.is_web(_url(record))
+
+
+def read_capture(record: Record) -> Capture | Revisit:
+    """Raises EncodingError or LimitError if the body cannot be had."""
+    fields, url = record.headers, _url(record)
+    kind, stated_type = fields["warc-type"].lower(), fields.get("content-type", "")
+    if kind == "continuation":
+        raise EncodingError("it continues a record of another file, and segmented records are not supported")
+    sent = parse_response(record.block) if kind in ("response", "revisit") else None
+    # A reply with no status line is HTTP/0.9, or a body that the crawler stored bare.
+    bare_type = "" if stated_type.startswith("application/http") else stated_type
+    response = sent or Response(200, {"content-type": bare_type}, record.block)
+    date = parse_timestamp(fields.get("warc-date", "")) or parse_timestamp(response.headers.get("date", ""))
+    if kind == "revisit":
+        return _revisit(fields, url, date, sent)
+    body, whole = decode_body(response)
+    converted = kind == "conversion"
+    content_type = _one_line(response.headers.get("content-type", ""))
+    return Capture(
+        url=url,
+        captured_at=date,
+        status=response.status,
+        content_type="text/plain; charset=utf-8" if converted and content_type == "text/plain" else content_type,
+        body=body,
+        location=_location(url, response),
+        truncated=not whole or "warc-truncated" in fields or "warc-segment-number" in fields,
+        origin=Origin.CONVERSION if converted else Origin.WEB,
+        title=_first_line(body) if converted and content_type.startswith("text/plain") else "",
+        record_id=fields.get("warc-record-id"),
+        payload_digest=_digest(fields),
+    )
+
+
+def _revisit(fields: dict[str, str], url: str, date: str | None, sent: Response | None) -> Revisit:
+    own = sent if sent and sent.status != 304 else None
+    return Revisit(
+        url=url,
+        captured_at=date,
+        status=own.status if own else None,
+        content_type=_one_line(own.headers.get("content-type", "")) or None if own else None,
+        location=_location(url, own) if own else None,
+        payload_digest=_digest(fields),
+        refers_to_id=fields.get("warc-refers-to"),
+        refers_to_url=fields.get("warc-refers-to-target-uri", "").strip("<>") or url,
+        refers_to_date=parse_timestamp(fields.get("warc-refers-to-date", "")),
+        not_modified=fields.get("warc-profile", "").endswith("not-modified") or sent is not own,
+    )
+
+
+def _url(record: Record) -> str:
+    return urls.escape_controls(record.headers.get("warc-target-uri", "").removeprefix("<").removesuffix(">"))
+
+
+def _location(url: str, response: Response) -> str | None:
+    target = response.headers.get("location")
+    return urls.resolve(url, target) if target and 300 <= response.status < 400 else None
+
+
+def _digest(fields: dict[str, str]) -> str | None:
+    """Writers spell one digest in hex or in base 32, with or without its algorithm."""
+    value = fields.get("warc-payload-digest", "").rpartition(":")[2].rstrip("=").upper()
+    if re.fullmatch(r"[0-9A-F]{40}|[0-9A-F]{64}", value):
+        value = base64.b32encode(bytes.fromhex(value)).decode().rstrip("=")
+    return value or None
+
+
+def _one_line(value: str) -> str:
+    """A captured header is sent again by the page server, so it may hold only printable ASCII."""
+    return re.sub(r"[^ -~]", "", value)[:200].strip()
+
+
+def _first_line(body: bytes) -> str:
+    return body[: 4 * _MAX_TITLE_CHARS].partition(b"\n")[0].decode(errors="ignore").strip()[:_MAX_TITLE_CHARS]

@@ -1,0 +1,94 @@
+"""A window onto a file's decompressed content that knows where in the file each byte came from."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from replay_archive.compression import Break, Piece, Trust
+from replay_archive.problems import Place
+
+# The longest text that `skip_to` can match across two pieces.
+_OVERLAP_BYTES = 16_384
+
+
+class Inflow:
+    """Reads end at a break as they do at the end of the file, until `resume` is called."""
+
+    def __init__(self, name: str, pieces: Iterator[Piece | Break]) -> None:
+        self.name = name
+        self.ahead = bytearray()
+        """The bytes fetched and not yet consumed."""
+        self.at_break: Break | None = None
+        self._pieces = pieces
+        self._fetched: deque[Piece] = deque()
+        self._into_first = 0
+
+    def fill(self, size: int) -> bool:
+        """Fetch until `size` bytes are ahead. False if there are fewer."""
+        while len(self.ahead) < size:
+            piece = self.at_break or next(self._pieces, None)
+            if not isinstance(piece, Piece):
+                self.at_break = piece
+                return False
+            self._fetched.append(piece)
+            self.ahead += piece.data
+        return True
+
+    def search(self, pattern: re.Pattern[bytes], limit: int) -> tuple[int, int] | None:
+        """The span of the first match within the next `limit` bytes."""
+        start = 0
+        while not (match := pattern.search(self.ahead, start, limit)):
+            start = max(0, len(self.ahead) - _OVERLAP_BYTES)
+            if len(self.ahead) >= limit or not self.fill(len(self.ahead) + 1):
+                return None
+        return match.span()
+
+    def take(self, size: int) -> bytes:
+        with memoryview(self.ahead) as view:
+            data = bytes(view[:size])
+        self.skip(len(data))
+        return data
+
+    def skip(self, size: int) -> int:
+        """Consume up to `size` bytes without holding them all, and return how many there were."""
+        left = size
+        while left and self.fill(1):
+            step = min(left, len(self.ahead))
+            del self.ahead[:step]
+            left -= step
+            self._into_first += step
+            while self._fetched and self._into_first >= len(self._fetched[0].data):
+                self._into_first -= len(self._fetched.popleft().data)
+        return size - left
+
+    def skip_to(self, pattern: re.Pattern[bytes]) -> int:
+        """Consume everything before the next match, or all there is, and return how much that was."""
+        skipped = 0
+        while not (match := pattern.search(self.ahead)):
+            skipped += self.skip(max(0, len(self.ahead) - _OVERLAP_BYTES))
+            if not self.fill(len(self.ahead) + 1):
+                return skipped + self.skip(len(self.ahead))
+        return skipped + self.skip(match.start())
+
+    def place(self) -> Place:
+        """Where the next byte, which must have been fetched, came from."""
+        piece = self._fetched[0]
+        if piece.into_member is None:
+            return Place(self.name, piece.offset + self._into_first)
+        inside = piece.into_member + self._into_first
+        return Place(self.name, piece.offset, f"{inside} bytes into the decompressed data" if inside else "")
+
+    def trust(self, size: int) -> Trust:
+        """The least trust that any of the next `size` bytes deserves."""
+        least, left = Trust.CHECKED, size + self._into_first
+        for piece in self._fetched:
+            if left <= 0:
+                break
+            least = max(least, piece.trust)
+            left -= len(piece.data)
+        return least
+
+    def resume(self) -> Break | None:
+        """Go on past the break at which reading stopped, and return it. None at the end of the file."""
+        passed, self.at_break = self.at_break, None
+        return passed
