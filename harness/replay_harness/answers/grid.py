@@ -1,0 +1,37 @@
+"""A table as it stands in the reply, citations and all."""
+
+from dataclasses import dataclass
+
+MAX_ANSWER_CHARS = 5_000_000
+MAX_COLUMNS = 200
+MAX_CELLS = 500_000
+MAX_TABLES = 2_000
+
+
+class TooLargeError(Exception):
+    """The answer is past a limit. The message says which."""
+
+
+@dataclass
+class Grid:
+    """It lies at reply[start:end]."""
+
+    header: list[str]
+    rows: list[list[str]]
+    start: int
+    end: int
+
+    def square(self) -> None:
+        """Pads the header and the rows to one width, so that no cell is lost."""
+        width = max(map(len, (self.header, *self.rows)))
+        check_size(len(self.rows), width)
+        for row in (self.header, *self.rows):
+            if len(row) < width:
+                row += [""] * (width - len(row))
+
+
+def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise TooLargeError(f"{MAX_COLUMNS} columns")
+    if rows * columns > MAX_CELLS:
+        raise TooLargeError(f"{MAX_CELLS:,} cells")
