@@ -1,17 +1,17 @@
 """HTML to a Document: one parse and one walk give both views."""
 
 import re
-from itertools import compress
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from replay_archive.document import Document
 from replay_archive.errors import UnreadableError
 from replay_archive.html.blocks import Page, write_page
-from replay_archive.html.content import main_blocks
+from replay_archive.html.content import main_view
 from replay_archive.html.guard import check_markup
 from replay_archive.html.hidden import remove_hidden
 from replay_archive.html.metadata import read_metadata
+from replay_archive.html.outline import Outline
 from replay_archive.language import detect_language
 from replay_archive.markdown import strip_markup
 from replay_archive.targets import Targets
@@ -39,7 +39,7 @@ def read_html(source: str, url: str) -> Document:
     full = "".join(page.blocks).lstrip()
     _check_not_shell(page, full, tree)
     density = _DENSITIES.get(detect_language(full) or "", 1.0)
-    main = "".join(compress(page.blocks, main_blocks(page, density))).lstrip() or full
+    main = main_view(Outline(page, density), metadata.title, dated=metadata.published is not None) or full
     return Document(
         title=metadata.title or _first_heading(full),
         main=main,

@@ -18,6 +18,7 @@ _MAX_INDENT = 24
 _MAX_INSPECTED_TABLE_DEPTH = 12
 _SHORT_CELL = 80
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang)-([\w+#-]{1,20})", re.A)
+_BLOCKS_OR_CONTROLS = "p + p, div + div + div, table, ul, ol, pre, span[class*=editsection]"
 _INTEGER = re.compile(r"[0-9]{1,8}")
 
 
@@ -25,6 +26,8 @@ class Kind(Enum):
     TEXT = auto()
     HEADING = auto()
     TABLE = auto()
+    RECORDS = auto()
+    """A table of several rows under column headers."""
     CODE = auto()
 
 
@@ -139,10 +142,13 @@ class _PageWriter(InlineWriter):
             self.page.regions.append(Region(node, start, end))
 
     def _heading(self, node: LexborNode) -> Visit:
+        inside = node.css(_BLOCKS_OR_CONTROLS)
         # A heading that was never closed holds the rest of the page, which must not become one line.
-        if self._heading_mark or node.css_first("p + p, table, ul, ol, pre, h1 *:is(h2, h3), div + div + div"):
+        if self._heading_mark or any(element.tag not in ("a", "span") for element in inside):
             yield from self._container(node)
             return
+        for control in inside:
+            control.decompose(recursive=False)
         self.break_line()
         start = len(self.page.blocks)
         self._gap, self._heading_mark = "\n\n", "#" * int((node.tag or "h6")[1]) + " "
@@ -224,11 +230,12 @@ class _PageWriter(InlineWriter):
         self.break_line()
         cells = self._cells
         cells.link_characters = cells.markup_characters = 0
-        text, written = write_table(table, cells)
-        if text:
-            self._table_characters += len(text)
+        written = write_table(table, cells)
+        if written.markdown:
+            self._table_characters += len(written.markdown)
             limits.check(self._table_characters, limits.OUTPUT_CHARACTERS, "characters of text")
-            self._add_whole(text, (Kind.TABLE, written - cells.markup_characters, cells.link_characters))
+            kind = Kind.RECORDS if written.has_records else Kind.TABLE
+            self._add_whole(written.markdown, (kind, written.size - cells.markup_characters, cells.link_characters))
             self._note_region(node, len(self.page.blocks) - 1)
         return None
 

@@ -47,8 +47,9 @@ _TOKEN = re.compile(
     re.I | re.S,
 )
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rb"<(?:[bisu]|big|code|em|font|s(?:mall|trike|trong)|tt)[\s/]")
-_NOT_QUOTING = bytes(set(range(256)) - set(b"=\"'>"))
-_QUOTED_TAG_END = re.compile(rb"""=(?:"[^">]*+>|'[^'>]*+>)""")
+_END_AFTER_QUOTE = re.compile(rb'">(?<![=\s]">)')
+_DOUBLE_QUOTED_END = re.compile(rb"""=\s*+"[^">]*+>""")
+_SINGLE_QUOTED_END = re.compile(rb"'(?<=[=\s]')[^'>]*+>")
 
 
 def check_markup(html: bytes) -> None:
@@ -69,9 +70,13 @@ def _may_reopen_too_much(html: bytes, tags: int) -> bool:
 def _may_have_crowded_tag(html: bytes) -> bool:
     """Such a tag is long, so either a long stretch has no ">", or a ">" stands within quotes."""
     step = limits.ATTRIBUTES
-    if any(html.find(b">", start, start + step) < 0 for start in range(0, len(html) - step, step)):
-        return True
-    return _QUOTED_TAG_END.search(html.translate(None, _NOT_QUOTING).replace(b'=""', b"")) is not None
+    for start in range(0, len(html) - step, step):
+        end = start + step
+        if _END_AFTER_QUOTE.search(html, start, end):
+            continue
+        if html.find(b">", start, end) < 0 or _DOUBLE_QUOTED_END.search(html, start, end + step):
+            return True
+    return _SINGLE_QUOTED_END.search(html) is not None
 
 
 def _follow_tags(html: bytes) -> None:

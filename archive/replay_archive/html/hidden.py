@@ -34,7 +34,7 @@ def _is_folded_content(node: LexborNode) -> bool:
     tag = node.tag
     if tag in _ROW_TAGS or tag == "body":
         return True
-    if tag not in _PANEL_TAGS:
+    if tag not in _PANEL_TAGS or "itemprop" in node.attrs or "itemscope" in node.attrs:
         return False
     if node.attrs.get("role") == "tabpanel" or node.css_first("tr + tr + tr > td + td, main, article, h1") is not None:
         return True

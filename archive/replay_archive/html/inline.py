@@ -25,6 +25,7 @@ _FILE_NAME = re.compile(r"\.(?:jpe?g|png|gif|svg|webp|bmp)$", re.I)
 _NUMBER_START = frozenset("0123456789+-−–")
 _DIGITS = frozenset("0123456789")
 _GLUED_SUPERSCRIPTS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "o", "º", "ª"})
+_PERMALINK_SIGNS = frozenset("¶\uf0c1")
 _MAX_SCRIPT_PIECES = 12
 
 
@@ -135,7 +136,7 @@ class InlineWriter:
         label = text.strip()
         self.link_characters += len(label)
         if not (target and label):
-            self.pieces.append(text)
+            self.pieces.append("" if label in _PERMALINK_SIGNS else text)
             return
         self.markup_characters += len(target) + 4
         link = f"[{_escape_brackets(label) if '[' in label or ']' in label else label}{CLOSE}({target})"

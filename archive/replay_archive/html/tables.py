@@ -37,6 +37,14 @@ class Table:
     head_rows: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Written:
+    markdown: str
+    size: int
+    """The length of the cells' text before any was repeated."""
+    has_records: bool = False
+
+
 def read_table(node: LexborNode) -> Table:
     table = Table(node)
     groups = [child for child in node.iter() if child.tag_id in (_HEAD, _BODY, _FOOT)]
@@ -82,8 +90,7 @@ def _is_frame(cell: LexborNode, size: int) -> bool:
     return size > _LONG_CELL // 2 and len(cell.css("p, br, li, div")) >= 4
 
 
-def write_table(table: Table, writer: InlineWriter) -> tuple[str, int]:
-    """The Markdown, and the length of the cells' text before any was repeated."""
+def write_table(table: Table, writer: InlineWriter) -> Written:
     texts = _cell_texts([*table.cells, table.caption] if table.caption else table.cells, writer)
     written = sum(map(len, texts))
     caption = texts.pop() if table.caption else ""
@@ -93,7 +100,7 @@ def write_table(table: Table, writer: InlineWriter) -> tuple[str, int]:
         caption = texts[grid.pop(0)[0]]
     caption = _plain_header(caption)
     if not grid:
-        return caption, written
+        return Written(caption, written)
     depth = _header_depth(grid, table, texts)
     header = [_joined_header(column, texts) for column in zip(*grid[:depth], strict=True)] or [""] * len(grid[0])
     text_of = texts.__getitem__
@@ -103,7 +110,9 @@ def write_table(table: Table, writer: InlineWriter) -> tuple[str, int]:
     ]
     if len(table.cells) < len(grid) * len(header):
         limits.check(sum(sum(map(len, row)) for row in rows), limits.OUTPUT_CHARACTERS, "characters of text")
-    return (f"{CAPTION_PREFIX}{caption}\n\n" if caption else "") + pipe_table(header, rows), written
+    markdown = (f"{CAPTION_PREFIX}{caption}\n\n" if caption else "") + pipe_table(header, rows)
+    # Calendars have headers and rows too, but next to no text in a cell.
+    return Written(markdown, written, depth > 0 and len(rows) > 1 and written > 3 * len(table.cells))
 
 
 def _cell_texts(cells: list[LexborNode], writer: InlineWriter) -> list[str]:

@@ -1,4 +1,4 @@
-"""Recognises navigation, banners and comments by the words that page authors use for them."""
+"""The part that an element plays in its page, told by its tag and by the words that authors name it with."""
 
 import re
 from enum import Enum, auto
@@ -8,34 +8,34 @@ from selectolax.lexbor import LexborNode
 
 
 class Role(Enum):
-    CONTENT = auto()
-    """Said to be the article or the page's main part."""
+    MAIN = auto()
+    ARTICLE = auto()
+    FRAME = auto()
+    """What a site puts around every page, marked as such by its tag or its ARIA role."""
+    MENU = auto()
     CLUTTER = auto()
     COMMENTS = auto()
     ASIDE = auto()
     """Clutter, except for the data tables in it: infoboxes and league tables often stand in a side column."""
 
 
-_BY_TAG = {
-    "nav": Role.CLUTTER,
-    "footer": Role.CLUTTER,
-    "dialog": Role.CLUTTER,
-    "aside": Role.ASIDE,
-    "main": Role.CONTENT,
-}
-_BY_ARIA_ROLE = {"main": Role.CONTENT, "complementary": Role.ASIDE} | dict.fromkeys(
-    ("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar"),
-    Role.CLUTTER,
+_BY_TAG = {"nav": Role.FRAME, "footer": Role.FRAME, "dialog": Role.FRAME, "aside": Role.ASIDE, "main": Role.MAIN}
+_BY_ARIA_ROLE = {"main": Role.MAIN, "complementary": Role.ASIDE} | dict.fromkeys(
+    ("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar"), Role.FRAME
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _COMMENTS = re.compile(r"comments?(?:list|form|box|area|wrap)?|commentaires|disqus|respond|pinglun")
-_CLUTTER = re.compile(
+_MENU = re.compile(
     r"(?:top|main|sub|site|foot|side|head)?(?:nav|navi|navbar|navbox|navigation|menu|menubar)s?|navfooter|navheader"
-    r"|(?:bread)?crumbs?|(?:site|page)?foot(?:er)?|masthead|topbar|toolbar|pagination|pager|toc|skip|catlinks"
-    r"|cookies?|consent|gdpr|newsletters?|subscribe|subscription|signup|login|popup|modal|promo|sponsored"
-    r"|ads?|adv|advert|advertisement|advertising|adsense|share\w*|sharing|social|related\w*|recommend\w*|recirc\w*"
-    r"|trending|popular|copyright|tags|bio|noprint|nocontent|xiangguan|tuijian"
+    r"|(?:bread)?crumbs?|topbar|toolbar|catlinks"
 )
+_CLUTTER = re.compile(
+    r"(?:site|page|print)?foot(?:er)?|masthead|toc|skip|cookies?|consent|gdpr|newsletters?|subscribe|subscription"
+    r"|signup|login|popup|modal|promo|sponsored|ads?|adv|advert|advertisement|advertising|adsense|share(?:bar|box|s)?"
+    r"|sharedaddy|sharing|social|related\w*|recommend(?:ed)?|recirc\w*|trending|popular|copyright|tags|noprint"
+    r"|nocontent|xiangguan|tuijian"
+)
+_ARTICLE = re.compile(r"(?:^|\s)(?:article|entry|post|story)[-_]{0,2}(?:body|content|text)(?:\s|$)", re.I)
 _ASIDE = re.compile(r"sidebar|aside|rail|sidebox|widget")
 _FACTS = re.compile(r"infobox|footnotes?|references|factbox|tweet|embed")
 # Such a class describes the state or subject of an element, not its part in the page: has-sidebar, tag-social.
@@ -49,7 +49,7 @@ def role_of(node: LexborNode) -> Role | None:
     if not attributes:
         return _BY_TAG.get(tag)
     if attributes.get("itemprop") == "articleBody":
-        return Role.CONTENT
+        return Role.ARTICLE
     classes = (attributes.get("class") or "")[:_MAX_NAMES]
     if tag == "aside" and _FACTS.search(classes):
         return None
@@ -75,6 +75,8 @@ def _role_of_id(name: str, node: LexborNode) -> Role | None:
 
 @lru_cache(maxsize=8_192)
 def _role_of_names(names: str) -> Role | None:
+    if _ARTICLE.search(names):
+        return Role.ARTICLE
     words = []
     for name in names.split():
         parts = [word.lower() for word in _WORD.findall(name)]
@@ -82,7 +84,12 @@ def _role_of_names(names: str) -> Role | None:
             words += parts
     if any(map(_FACTS.fullmatch, words)):
         return None
-    for role, pattern in ((Role.COMMENTS, _COMMENTS), (Role.CLUTTER, _CLUTTER), (Role.ASIDE, _ASIDE)):
+    for role, pattern in (
+        (Role.COMMENTS, _COMMENTS),
+        (Role.MENU, _MENU),
+        (Role.CLUTTER, _CLUTTER),
+        (Role.ASIDE, _ASIDE),
+    ):
         if any(map(pattern.fullmatch, words)):
             return role
     return None
