@@ -1,0 +1,133 @@
+"""The options that choose a judge, for every command that can use one."""
+
+import functools
+import json
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from replay.cli.output import note
+
+if TYPE_CHECKING:
+    from replay_harness.judge import Judge
+    from replay_harness.model import Model
+
+OPENAI_URL = "https://api.openai.com/v1"
+_GIVE_UP_AFTER = 3
+
+
+class JudgeSettings(NamedTuple):
+    name: str
+    url: str
+    key_env: str
+    timeout: float
+    options: dict[str, object]
+    store: Path
+    offline: bool
+
+    def client(self) -> "Model":
+        from replay_harness.model_client import ModelClient
+
+        return ModelClient(self.url, api_key_env=self.key_env, timeout=self.timeout)
+
+    def judge(self) -> "Judge":
+        from replay_harness.judge import Judge
+
+        # Without a key OpenAI would only refuse, so stored replies are all there is.
+        is_keyless = self.url == OPENAI_URL and not os.environ.get(self.key_env)
+        if is_keyless and not self.offline:
+            note(f"Only stored judge replies are used. To ask anew, give --judge-url, or set ${self.key_env}.")
+        client = None if self.offline or is_keyless else self.client()
+        return Judge(self.name, client=client, store=self.store, options=self.options, give_up_after=_GIVE_UP_AFTER)
+
+
+def parse_request_options(_context: click.Context, _option: click.Parameter, pairs: Sequence[str]) -> dict[str, object]:
+    """A click callback that reads NAME=VALUE, where the value is JSON or else plain text."""
+    options: dict[str, object] = {}
+    for pair in pairs:
+        name, found, value = pair.partition("=")
+        if not (name and found):
+            raise click.BadParameter(f"{pair!r} is not NAME=VALUE. Write, for example, temperature=1.")
+        try:
+            options[name] = json.loads(value)
+        except ValueError:
+            options[name] = value
+    return options
+
+
+def _variable_name(_context: click.Context, _option: click.Parameter, name: str) -> str:
+    if name != "OPENAI_API_KEY" and name not in os.environ:
+        # What was typed is not repeated: it may be the key itself.
+        raise click.BadParameter("no such environment variable is set. Give the variable's name, not the key.")
+    return name
+
+
+_OPTIONS = (
+    click.option("--judge", "judge_name", metavar="MODEL", help="Let this model settle what rules cannot."),
+    click.option(
+        "--judge-url",
+        metavar="URL",
+        envvar="OPENAI_BASE_URL",
+        default=OPENAI_URL,
+        help="The judge's OpenAI-compatible base URL.  [default: $OPENAI_BASE_URL, then OpenAI's]",
+    ),
+    click.option(
+        "--judge-key-env",
+        metavar="NAME",
+        default="OPENAI_API_KEY",
+        show_default=True,
+        callback=_variable_name,
+        help="The environment variable that holds its API key.",
+    ),
+    click.option(
+        "--judge-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(0, 86_400, min_open=True),
+        default=120,
+        show_default=True,
+        help="How long to wait for one reply.",
+    ),
+    click.option(
+        "--judge-option",
+        "judge_options",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=parse_request_options,
+        help="A field of its requests, such as temperature=1; null leaves one out. Repeatable.",
+    ),
+    click.option(
+        "--judge-store",
+        metavar="DIR",
+        type=click.Path(file_okay=False, path_type=Path),
+        default=Path("data/judge"),
+        show_default=True,
+        help="Where its replies are kept and looked up.",
+    ),
+    click.option("--judge-offline", is_flag=True, help="Use stored replies only."),
+)
+
+
+def judge_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options, and passes them on as one argument: `judge_settings`, which is None without --judge."""
+
+    @functools.wraps(command)
+    def with_settings(**arguments: Any) -> None:
+        settings = JudgeSettings(*(arguments.pop(f"judge_{field}") for field in JudgeSettings._fields))
+        source = click.get_current_context().get_parameter_source
+        typed = any(source(f"judge_{field}") is click.core.ParameterSource.COMMANDLINE for field in settings._fields)
+        if typed and not settings.name:
+            raise click.UsageError("The judge's options need a judge. Add --judge MODEL.")
+        command(judge_settings=settings if settings.name else None, **arguments)
+
+    decorated: Callable[..., None] = with_settings
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def report_failures(judge: "Judge | None") -> None:
+    for reason, count in sorted(judge.failures.items()) if judge else ():
+        note(f"Unjudged questions: {count}. {reason}")

@@ -1,0 +1,83 @@
+"""Scores in the terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from replay.cli.output import print_text, printable
+from replay_harness.scoring.differences import Difference
+from replay_harness.scoring.summary import Summary, Trial
+
+_FIGURE_TITLES = ("Success", "Row P", "Row R", "Row F1", "Item P", "Item R", "Item F1")
+_MAX_CELL_CHARS = 80
+_MAX_PROBLEMS = 5
+
+
+def print_summary(summary: Summary, trials: Sequence[Trial]) -> None:
+    overall, languages = summary["overall"], summary["by_language"]
+    table = Table("", "", *(Column(title, justify="right") for title in _FIGURE_TITLES), box=None, pad_edge=False)
+    count = str(summary["trials"][0]) if len(summary["trials"]) == 1 else "N"
+    for language, group in (("all", overall), *(languages.items() if len(languages) > 1 else ())):
+        spreads = group["figures"].values()
+        lines = {
+            "Avg": [s["avg"] for s in spreads],
+            "Max": [s["max"] for s in spreads],
+            "Min": [s["min"] for s in spreads],
+        }
+        for name in ["Avg"] if count == "1" else lines:
+            label = _text(f"{language} ({group['tasks']})" if name == "Avg" else "")
+            table.add_row(label, f"{name}@{count}", *(f"{100 * figure:.1f}" for figure in lines[name]))
+    print_text(
+        f"Scoring: {summary['scoring']}. Judge: {summary['judge'] or 'none'}. Responses: {overall['responses']}."
+    )
+    Console().print(table)
+    print_text("Per cent, with the number of tasks in brackets." + " Max of success is Pass@N." * (count != "1"))
+    advice = " They earn nothing here." + " Add --judge MODEL." * (summary["judge"] is None)
+    print_text(f"Unjudged cells: {overall['unjudged']}." + advice * bool(overall["unjudged"]))
+    if overall["distractors_taken"]:
+        print_text(f"Distractors taken: {overall['distractors_taken']}.")
+    problems = [trial for trial in trials if trial.score.problem]
+    for trial in problems[:_MAX_PROBLEMS]:
+        print_text(f"{_title(trial)}: {trial.score.problem}.")
+    if len(problems) > _MAX_PROBLEMS:
+        print_text(f"{len(problems) - _MAX_PROBLEMS} more answers have a problem; see `problem` in --json or --out.")
+
+
+def print_cells(trial: Trial) -> None:
+    """The cells that are not correct."""
+    cells = [
+        (c.row, c.column, c.value, c.gold, c.outcome, c.reason) for c in trial.score.cells if c.outcome != "correct"
+    ]
+    title = f"{_title(trial)}: item F1 {100 * trial.score.f1_by_item:.1f}"
+    _print_table(title, ("Row", "Column", "Answer", "Gold", "Outcome", "Reason"), cells)
+
+
+def print_differences(trial: Trial, differences: Sequence[Difference]) -> None:
+    rows = [
+        (*d[:4], f"{d.strict_credit}: {d.strict_reason}", f"{d.widesearch_credit}: {d.widesearch_reason}")
+        for d in differences
+    ]
+    title = f"{_title(trial)}: cells on which the modes differ: {len(rows)}"
+    _print_table(title, ("Gold row", "Column", "Answer", "Gold", "strict", "widesearch"), rows)
+
+
+def _title(trial: Trial) -> str:
+    return f"{trial.instance_id}, trial {trial.trial_idx}"
+
+
+def _print_table(title: str, header: Iterable[str], rows: Sequence[Sequence[object]]) -> None:
+    print_text(title)
+    if rows:
+        table = Table(*(Column(name, overflow="fold") for name in header), box=None)
+        for row in rows:
+            table.add_row(*map(_text, row))
+        Console().print(table)
+        print_text()
+
+
+def _text(cell: object) -> Text:
+    """As Text, since rich would read square brackets in a plain string as markup."""
+    text = "" if cell is None else printable(str(cell))
+    return Text(text if len(text) <= _MAX_CELL_CHARS else f"{text[:_MAX_CELL_CHARS]}…")
