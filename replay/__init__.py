@@ -1,1 +1,61 @@
-"""A frozen web for search agents."""
+"""A frozen web for search agents.
+
+    from replay import Snapshot
+
+    web = Snapshot("data/snapshot")
+    print(web.page(web.search("lighthouse heights")[0].url).markdown)
+
+The names in `__all__` are the public Python interface. They load on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from replay_archive.errors import ReplayError, UsageError
+    from replay_archive.problems import Problem
+    from replay_index.build.pipeline import BuildError, BuildReport, build_snapshot
+    from replay_index.results import Filters, Hit, Matches, Outcome, Page, PageMiss, Passage, Raw, SnapshotError
+    from replay_index.snapshot import Snapshot
+    from replay_index.tools import Tools
+
+__all__ = [
+    "BuildError",
+    "BuildReport",
+    "Filters",
+    "Hit",
+    "Matches",
+    "Outcome",
+    "Page",
+    "PageMiss",
+    "Passage",
+    "Problem",
+    "Raw",
+    "ReplayError",
+    "Snapshot",
+    "SnapshotError",
+    "Tools",
+    "UsageError",
+    "build_snapshot",
+]
+
+# Searched in order, lightest first.
+_HOMES = (
+    "replay_archive.errors",
+    "replay_archive.problems",
+    "replay_index.results",
+    "replay_index.snapshot",
+    "replay_index.tools",
+    "replay_index.build.pipeline",
+)
+
+
+def __getattr__(name: str) -> object:
+    for module in map(import_module, _HOMES) if name in __all__ else ():
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'replay' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

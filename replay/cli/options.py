@@ -1,5 +1,7 @@
 """Options that several commands share, so that they are spelled alike everywhere."""
 
+import os
+import shlex
 from pathlib import Path
 
 import click
@@ -16,3 +18,16 @@ snapshot_option = click.option(
     help=f"The snapshot to use.  [default: $REPLAY_SNAPSHOT, then {DEFAULT_SNAPSHOT}]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines on stdout, and nothing else.")
+language_option = click.option(
+    "--tool-language",
+    type=click.Choice(["en", "zh"]),
+    default="en",
+    show_default=True,
+    help="The language of the tools' descriptions and messages.",
+)
+
+
+def snapshot_argument(path: Path) -> str:
+    """What a suggested command needs in order to use this snapshot."""
+    default = Path(os.environ.get("REPLAY_SNAPSHOT") or DEFAULT_SNAPSHOT)
+    return "" if path.resolve() == default.resolve() else f" --snapshot {shlex.quote(str(path))}"

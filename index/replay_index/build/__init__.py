@@ -1,0 +1,1 @@
+"""Building a snapshot: read, extract in parallel, restore revisits, store, index, publish."""

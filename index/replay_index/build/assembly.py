@@ -1,0 +1,69 @@
+"""Write a snapshot folder from the staged captures."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from replay_index.blobs import file_digest
+from replay_index.build.policy import Policy
+from replay_index.build.provenance import built_with
+from replay_index.build.selection import select
+from replay_index.build.staging import Staging
+from replay_index.catalog import CatalogWriter, StoredCapture
+from replay_index.manifest import FORMAT, Manifest, Tally
+from replay_index.progress import OnProgress
+from replay_index.search_cache import SEARCH_FOLDER, run_probes
+from replay_index.v1 import PROFILE
+from replay_index.v1.engine import Engine
+from replay_index.v1.entries import Prepared
+from replay_index.v1.indexing import write_search
+from replay_index.verify import snapshot_files
+
+_PROBE_COUNT = 8
+_PROBE_CHARS = 60
+
+
+def store_captures(folder: Path, staging: Staging, policy: Policy, on_progress: OnProgress) -> Tally:
+    tally, done, total = Tally(PROFILE, policy.as_of, list(policy.exclude)), 0, staging.count()
+    with closing(CatalogWriter(folder)) as catalog:
+        for group in staging.by_spelling():
+            for staged in select(group):
+                capture, (body, page) = staged.capture, staging.read(staged)
+                tally.add(capture)
+                catalog.add_capture(capture)
+                catalog.add_blob(capture.digest, body)
+                if capture.page_digest:
+                    catalog.add_blob(capture.page_digest, page)
+                if capture.searched:
+                    staging.mark_searched(staged)
+            on_progress("Storing", done := done + len(group), total)
+        catalog.finish()
+    return tally
+
+
+def index_and_seal(folder: Path, staging: Staging, policy: Policy, tally: Tally, on_progress: OnProgress) -> Manifest:
+    facts = tally.facts()
+    probes: list[str] = []
+
+    def pages() -> Iterator[tuple[StoredCapture, Prepared]]:
+        for number, staged in enumerate(staging.in_search_order()):
+            prepared = Prepared.from_bytes(staging.read_prepared(staged))
+            if number * _PROBE_COUNT >= len(probes) * facts.pages:
+                probes.append(" ".join(prepared.terms[:_PROBE_CHARS].split()))
+            yield staged.capture, prepared
+            on_progress("Indexing", number + 1, facts.pages)
+
+    write_search(folder / SEARCH_FOLDER, pages())
+    manifest = Manifest(
+        snapshot_id=tally.snapshot_id(),
+        format=FORMAT,
+        profile=PROFILE,
+        as_of=policy.as_of,
+        exclude=list(policy.exclude),
+        facts=facts,
+        probes=run_probes(Engine(folder / SEARCH_FOLDER), probes),
+        files={name: file_digest(folder / name) for name in snapshot_files(folder)},
+        built_with=built_with(),
+    )
+    manifest.write(folder)
+    return manifest

@@ -1,0 +1,175 @@
+"""The unit of a build's work: a batch of records in, one part file out. It is safe to repeat, anywhere."""
+
+import hashlib
+import json
+import os
+import uuid
+from dataclasses import astuple, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import replay_archive
+from replay_archive import urls
+from replay_archive.captures import Capture, Revisit, read_capture
+from replay_archive.corpora import Line, read_document
+from replay_archive.document import Document
+from replay_archive.errors import LimitError, ReplayError, UnreadableError
+from replay_archive.extract import extract
+from replay_archive.problems import Place
+from replay_archive.records import Record
+from replay_index.blobs import compress, digest_of, encode_document
+from replay_index.build.policy import Policy
+from replay_index.build.provenance import built_with
+from replay_index.catalog import StoredCapture
+from replay_index.v1.entries import prepare
+
+_MAX_TITLE_CHARS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    """A revisit that has been given its original's body."""
+
+    place: Place
+    capture: Capture
+
+    @property
+    def block(self) -> bytes:
+        return self.capture.body
+
+
+Work = Record | Line | Restored
+
+
+@dataclass
+class PartIndex:
+    """What a part holds, as rows for the staging database."""
+
+    captures: list[list[Any]] = field(default_factory=list)
+    revisits: list[list[Any]] = field(default_factory=list)
+    problems: list[list[Any]] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+
+
+def part_name(batch: list[Work], policy: Policy) -> str:
+    """Changes with anything that could change the part, so one found under this name can be reused."""
+    name = hashlib.sha256(repr((_code_digest(), policy)).encode())
+    for item in batch:
+        described = replace(item.capture, body=b"") if isinstance(item, Restored) else getattr(item, "headers", None)
+        name.update(ascii((item.place, described, len(item.block))).encode())
+        name.update(item.block)
+    return name.hexdigest()[:32]
+
+
+@cache
+def _code_digest() -> str:
+    code = hashlib.sha256(repr(built_with()).encode())
+    for package in (Path(replay_archive.__file__).parent, Path(__file__).parents[1]):
+        for module in sorted(package.rglob("*.py")):
+            code.update(module.read_bytes())
+    return code.hexdigest()
+
+
+def write_part(batch: list[Work], policy: Policy, path: Path) -> None:
+    """Blobs, then the index as JSON, then the index's length. The file appears whole or not at all."""
+    index = PartIndex()
+    unfinished = path.with_name(f"{path.name}.{uuid.uuid4().hex}.tmp")
+    with unfinished.open("wb") as file:
+        for item in batch:
+            try:
+                _add(item, policy, index, file)
+            except MemoryError:
+                problem = item.place.problem("reading this record ran out of memory")
+                raise ReplayError(f"{problem}. Leave {_name(item)} out with --exclude.") from None
+        listing = json.dumps(vars(index)).encode()
+        file.write(listing + len(listing).to_bytes(8))
+    unfinished.replace(path)
+
+
+def read_part_index(path: Path) -> PartIndex | None:
+    """None if there is no such part, or a power cut left it unfinished."""
+    try:
+        with path.open("rb") as file:
+            file.seek(-8, os.SEEK_END)
+            size = int.from_bytes(file.read(8))
+            file.seek(-8 - size, os.SEEK_END)
+            return PartIndex(**json.loads(file.read(size)))
+    except (OSError, ValueError, OverflowError):
+        return None
+
+
+def _add(item: Work, policy: Policy, index: PartIndex, file: IO[bytes]) -> None:
+    try:
+        capture = _read(item)
+    except ReplayError as error:
+        index.problems.append([*astuple(item.place.problem(f"{_name(item)} was skipped: {error}"))])
+        return
+    refusals = policy.refusals(capture.url, capture.captured_at)
+    index.refusals += refusals
+    if isinstance(capture, Revisit):
+        if not refusals:
+            index.revisits.append([astuple(item.place), astuple(capture)])
+        return
+    document, unreadable = None, None
+    try:
+        # A refused capture keeps only its body, which a revisit may need.
+        document = None if refusals or not 200 <= capture.status < 300 else _extract(capture)
+    except UnreadableError as error:
+        unreadable = str(error).rstrip(".")
+        if isinstance(error, LimitError):
+            index.problems.append([*astuple(item.place.problem(f"{capture.url} cannot be searched: {unreadable}"))])
+    page = encode_document(document) if document else None
+    blobs = (compress(capture.body), compress(page) if page else b"", prepare(document).to_bytes() if document else b"")
+    stored = _stored(capture, document, page, unreadable)
+    references = [capture.record_id, capture.payload_digest, bool(refusals)]
+    index.captures.append([*stored, *references, file.tell(), *map(len, blobs)])
+    file.writelines(blobs)
+
+
+def _read(item: Work) -> Capture | Revisit:
+    if isinstance(item, Restored):
+        return item.capture
+    capture = read_document(item) if isinstance(item, Line) else read_capture(item)
+    if len(capture.url) > urls.MAX_URL_CHARS:
+        raise LimitError(f"its URL is longer than the limit of {urls.MAX_URL_CHARS:,} characters")
+    return capture
+
+
+def _name(item: Work) -> str:
+    if isinstance(item, Line):
+        return "the document"
+    return item.capture.url if isinstance(item, Restored) else item.headers["warc-target-uri"][:200]
+
+
+def _extract(capture: Capture) -> Document:
+    document = extract(capture.body, capture.content_type, capture.url)
+    title = " ".join(capture.title[:_MAX_TITLE_CHARS].translate(_CONTROLS).split())
+    return replace(document, title=title) if title else document
+
+
+_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+
+
+def _stored(capture: Capture, document: Document | None, page: bytes | None, unreadable: str | None) -> StoredCapture:
+    facts = document or Document("", "", "")
+    return StoredCapture(
+        key=urls.loose_key(capture.url),
+        url=capture.url,
+        captured_at=capture.captured_at,
+        status=capture.status,
+        content_type=capture.content_type,
+        location=capture.location,
+        truncated=int(capture.truncated),
+        origin=capture.origin,
+        docid=capture.docid,
+        digest=digest_of(capture.body),
+        size=len(capture.body),
+        page_digest=digest_of(page) if page else None,
+        unreadable=unreadable,
+        title=facts.title,
+        language=facts.language,
+        site_name=facts.site_name,
+        published=facts.published,
+        searched=0,
+    )

@@ -1,0 +1,172 @@
+"""From source files to a published snapshot."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+from replay_archive.errors import ReplayError, UsageError
+from replay_archive.problems import Problem
+from replay_archive.sources import FORMATS, find_sources, read_source
+from replay_index.build.assembly import index_and_seal, store_captures
+from replay_index.build.extraction import Work, part_name, read_part_index
+from replay_index.build.policy import Policy, excluded_by
+from replay_index.build.staging import Staging
+from replay_index.build.workers import Job, available_cores, run_locally
+from replay_index.manifest import Facts
+from replay_index.progress import OnProgress, ignore_progress
+from replay_index.publish import Workspace, workspace
+
+BATCH_BYTES = 2 << 20
+BATCH_ITEMS = 1000
+_PROBLEMS_IN_MESSAGE = 5
+
+PathLike = str | os.PathLike[str]
+Runner = Callable[[Iterator[Job]], Iterator[Path]]
+
+
+class BuildError(ReplayError):
+    """The input gave no snapshot. The one at the destination, if any, is as it was."""
+
+    def __init__(self, message: str, problems: Iterable[Problem] = ()) -> None:
+        self.problems = sorted(problems)
+        listed = [f"\n  {problem}" for problem in self.problems[:_PROBLEMS_IN_MESSAGE]]
+        more = len(self.problems) - len(listed)
+        super().__init__(message + "".join(listed) + (f"\n  and {more:,} more" if more else ""))
+
+
+@dataclass(frozen=True)
+class BuildReport:
+    snapshot_id: str
+    path: Path
+    pages: int
+    captures: int
+    kinds: dict[str, int]
+    left_out: dict[str, int]
+    """Captures refused by `as_of` and by each `exclude` pattern."""
+    problems: list[Problem]
+    ignored_files: list[Path]
+    reused_parts: int
+    """Batches that an interrupted build had already extracted."""
+
+
+def build_snapshot(
+    sources: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    workers: int | None = None,
+    as_of: date | str | None = None,
+    exclude: Iterable[str] = (),
+    strict: bool = False,
+    on_progress: OnProgress = ignore_progress,
+) -> BuildReport:
+    """Index files, folders and globs into `out`. With `strict`, any problem in the input fails the build."""
+    if workers is not None and workers < 1:
+        raise UsageError(f"workers must be at least 1, not {workers}.")
+    policy = Policy.of(as_of, exclude)
+    found = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
+    runner = partial(run_locally, workers=workers or available_cores())
+    with workspace(Path(out)) as space, closing(_Build(space, policy, runner, strict)) as build:
+        staging = build.staging
+        build.extract(build.read(found.files, on_progress))
+        build.extract(staging.restore_revisits())
+        tally = store_captures(space.draft, staging, policy, on_progress)
+        if tally.facts().pages:
+            manifest = index_and_seal(space.draft, staging, policy, tally, on_progress)
+            space.publish()
+    facts = tally.facts()
+    if not facts.pages:
+        raise BuildError(_why_empty(found.files, facts, staging), staging.problems)
+    left_out = dict.fromkeys(map(excluded_by, policy.exclude), 0) | dict(sorted(staging.refusals.items()))
+    return BuildReport(
+        snapshot_id=manifest.snapshot_id,
+        path=Path(out),
+        pages=facts.pages,
+        captures=facts.captures,
+        kinds=facts.kinds,
+        left_out=left_out,
+        problems=sorted(staging.problems),
+        ignored_files=found.ignored,
+        reused_parts=build.reused_parts,
+    )
+
+
+class _Build:
+    def __init__(self, space: Workspace, policy: Policy, runner: Runner, strict: bool) -> None:
+        self._policy, self._runner, self._strict = policy, runner, strict
+        self._parts = space.folder / "parts"
+        self._parts.mkdir(exist_ok=True)
+        database = space.folder / "staging.sqlite"
+        database.unlink(missing_ok=True)
+        self.staging = Staging(database, self._parts)
+        self.reused_parts = 0
+
+    def close(self) -> None:
+        self.staging.close()
+
+    def read(self, files: list[Path], on_progress: OnProgress) -> Iterator[Work]:
+        done, total = 0, sum(path.stat().st_size for path in files)
+        for path in files:
+            with path.open("rb") as file:
+                for item in read_source(str(path), file):
+                    if isinstance(item, Problem):
+                        self.staging.problems.append(item)
+                        self._check()
+                    else:
+                        yield item
+                        on_progress("Reading", done + file.tell(), total)
+            on_progress("Reading", done := done + path.stat().st_size, total)
+
+    def extract(self, items: Iterator[Work]) -> None:
+        for path in self._runner(self._jobs(items)):
+            if not self._stage(path):
+                raise ReplayError(f"{path} is missing after a worker wrote it. Put --out on storage that all share.")
+        self._check()
+
+    def _jobs(self, items: Iterator[Work]) -> Iterator[Job]:
+        for batch in _batches(items):
+            path = self._parts / part_name(batch, self._policy)
+            if self._stage(path):
+                self.reused_parts += 1
+            else:
+                yield Job(batch, self._policy, path)
+
+    def _stage(self, part: Path) -> bool:
+        if index := read_part_index(part):
+            self.staging.add_part(part.name, index)
+            self._check()
+        return index is not None
+
+    def _check(self) -> None:
+        if self._strict and self.staging.problems:
+            message = (
+                "The input has a problem and --strict is set. Mend the file, or leave out --strict to go on past it."
+            )
+            raise BuildError(message, self.staging.problems)
+
+
+def _batches(items: Iterator[Work]) -> Iterator[list[Work]]:
+    batch: list[Work] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += len(item.block)
+        if size >= BATCH_BYTES or len(batch) >= BATCH_ITEMS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _why_empty(files: list[Path], facts: Facts, staging: Staging) -> str:
+    where = str(files[0]) if len(files) == 1 else f"the {len(files)} files"
+    counts = [f"{count:,} {kind}" for kind, count in (facts.kinds | staging.refusals).items()]
+    if not counts:
+        return (
+            f"No page was found in {where}: there is no usable capture of a web URL. Give {FORMATS} files with pages."
+        )
+    step = "Loosen --as-of or --exclude." if staging.refusals else "Add captures of HTML, PDF or text with status 200."
+    return f"No page was found in {where}. Its captures are: {', '.join(counts)}. {step}"

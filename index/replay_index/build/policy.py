@@ -1,0 +1,58 @@
+"""Which captures a snapshot takes: `--as-of` and `--exclude`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from urllib.parse import unquote
+
+from replay_archive import urls
+from replay_archive.errors import UsageError
+from replay_index.moments import end_of
+
+TOO_LATE = "captured after the as-of date"
+
+
+@dataclass(frozen=True)
+class Policy:
+    as_of: str | None
+    exclude: tuple[str, ...]
+
+    @classmethod
+    def of(cls, as_of: date | str | None, exclude: Iterable[str]) -> "Policy":
+        patterns = {pattern.strip() for pattern in ([exclude] if isinstance(exclude, str) else exclude)}
+        if "" in patterns:
+            raise UsageError("An exclude pattern is empty. Give a host, a URL, or a pattern such as '*/answers/*'.")
+        return cls(end_of(as_of), tuple(sorted(patterns)))
+
+    def refusals(self, url: str, captured_at: str | None) -> list[str]:
+        """Why a capture is left out; empty if it is taken."""
+        late = [TOO_LATE] if self.as_of and (captured_at or "") > self.as_of else []
+        return late + [excluded_by(pattern) for pattern in self.exclude if _matches(pattern, url)]
+
+
+def excluded_by(pattern: str) -> str:
+    return f"excluded by {pattern}"
+
+
+def _matches(pattern: str, url: str) -> bool:
+    """A pattern with `*` is a glob, a bare host takes in its subdomains, and anything else is one page."""
+    if "*" in pattern:
+        glob = re.sub(r"([?\[])", r"[\1]", _plain(pattern))
+        return fnmatchcase(_plain(url), glob) or fnmatchcase(urls.host_of(url), glob) or fnmatchcase(url, glob)
+    if "/" not in pattern:
+        return f".{urls.host_of(url)}".endswith("." + _key(pattern).removesuffix("?"))
+    return _key(url) == _key(pattern)
+
+
+@lru_cache(4096)
+def _key(url: str) -> str:
+    return urls.loose_key(urls.as_typed(url))
+
+
+@lru_cache(4096)
+def _plain(url: str) -> str:
+    host, slash, rest = re.sub(r"(?i)^(?:https?://)?(?:www\.)?", "", url).partition("/")
+    return re.sub(r":(?:80|443)$", "", host.lower()) + slash + unquote(rest)

@@ -1,0 +1,14 @@
+"""The versions of what a build ran on."""
+
+import platform
+import sqlite3
+from functools import cache
+from importlib.metadata import version
+
+_LIBRARIES = ("replay-search", "chardetng-py", "pypdfium2", "selectolax", "tantivy", "zstandard")
+
+
+@cache
+def built_with() -> dict[str, str]:
+    versions = {name: version(name) for name in _LIBRARIES}
+    return versions | {"python": platform.python_version(), "sqlite": sqlite3.sqlite_version}

@@ -1,0 +1,71 @@
+"""Where batches are extracted: in this process, or in a pool of others."""
+
+import multiprocessing
+import os
+import resource
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from replay_archive.errors import ReplayError
+from replay_index.build.extraction import Work, write_part
+from replay_index.build.policy import Policy
+
+WORKER_MEMORY_BYTES = 4 << 30
+
+
+class Job(NamedTuple):
+    batch: list[Work]
+    policy: Policy
+    path: Path
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_locally(jobs: Iterator[Job], workers: int) -> Iterator[Path]:
+    """Yields each job's part once it is written."""
+    first = list(islice(jobs, 2))
+    if workers == 1 or len(first) < 2:
+        for job in chain(first, jobs):
+            write_part(*job)
+            yield job.path
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    running = deque((pool.submit(write_part, *job), job) for job in chain(first, islice(jobs, 2 * workers)))
+    try:
+        while running:
+            running[0][0].result()
+            yield running.popleft()[1].path
+            running.extend((pool.submit(write_part, *job), job) for job in islice(jobs, 1))
+    except BrokenProcessPool:
+        place = running[0][1].batch[0].place
+        raise ReplayError(
+            f"A worker died after offset {place.offset} of {place.file}, perhaps for lack of memory. Run the command "
+            "again with fewer --workers; finished parts are reused. From Python, build under "
+            "`if __name__ == '__main__':`."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(ValueError, OSError):  # a lower limit is already in force
+        resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY_BYTES, WORKER_MEMORY_BYTES))
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,124 @@
+"""manifest.json: a snapshot's identity, facts and checksums."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from replay_archive import urls
+from replay_index.catalog import StoredCapture
+from replay_index.lookup import is_page, is_success
+from replay_index.results import SnapshotError
+from replay_index.v1 import PROFILE
+
+FORMAT = 1
+MANIFEST_FILE = "manifest.json"
+_KIND = "replay-snapshot"
+_LISTED_SITES = 50
+
+
+@dataclass(frozen=True)
+class Facts:
+    pages: int
+    """URLs that can be found by search."""
+    captures: int
+    kinds: dict[str, int]
+    """Captures that are `readable`, `unreadable`, a `redirect` or an `error`."""
+    site_count: int
+    sites: dict[str, int]
+    """Pages on each of the largest sites."""
+    languages: dict[str, int]
+    first_capture: str | None
+    last_capture: str | None
+
+
+@dataclass(frozen=True)
+class Manifest:
+    snapshot_id: str
+    format: int
+    profile: str
+    as_of: str | None
+    exclude: list[str]
+    facts: Facts
+    probes: dict[str, str]
+    """Queries, each with the hash of its results."""
+    files: dict[str, str]
+    built_with: dict[str, str]
+    """Provenance only: none of it enters the id."""
+
+    def write(self, folder: Path) -> None:
+        text = json.dumps({"kind": _KIND, **asdict(self)}, indent=1, ensure_ascii=False)
+        (folder / MANIFEST_FILE).write_text(f"{text}\n", "utf-8")
+
+
+class Tally:
+    """Takes the captures in stored order, and gives what follows from them: the id and the facts."""
+
+    def __init__(self, profile: str, as_of: str | None, exclude: list[str]) -> None:
+        self._hash = hashlib.sha256(json.dumps([profile, as_of, exclude]).encode())
+        self._kinds: Counter[str] = Counter()
+        self._sites: Counter[str] = Counter()
+        self._languages: Counter[str] = Counter()
+        self._span: list[str] = []
+
+    def add(self, capture: StoredCapture) -> None:
+        self._hash.update(json.dumps(capture).encode())
+        self._kinds[_kind(capture)] += 1
+        if capture.searched:
+            self._sites[urls.host_of(capture.url)] += 1
+            self._languages[capture.language or "unknown"] += 1
+        if capture.captured_at:
+            dates = [*self._span, capture.captured_at]
+            self._span = [min(dates), max(dates)]
+
+    def snapshot_id(self) -> str:
+        return self._hash.hexdigest()
+
+    def facts(self) -> Facts:
+        return Facts(
+            pages=self._sites.total(),
+            captures=self._kinds.total(),
+            kinds=dict(self._kinds.most_common()),
+            site_count=len(self._sites),
+            sites=dict(self._sites.most_common(_LISTED_SITES)),
+            languages=dict(self._languages.most_common()),
+            first_capture=min(self._span, default=None),
+            last_capture=max(self._span, default=None),
+        )
+
+
+def _kind(capture: StoredCapture) -> str:
+    if is_success(capture):
+        return "readable" if is_page(capture) else "unreadable"
+    return "redirect" if capture.location else "error"
+
+
+def is_snapshot(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / MANIFEST_FILE).read_bytes())["kind"] == _KIND)
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return False
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST_FILE
+    if not path.is_file():
+        found = (
+            f"{folder} is not a snapshot: it has no {MANIFEST_FILE}" if folder.exists() else f"{folder} does not exist"
+        )
+        raise SnapshotError(
+            f"{found}. Build a snapshot with `replay index SOURCE...` or `replay demo`, or name one with --snapshot."
+        )
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields.pop("kind") != _KIND:
+            raise ValueError("it is some other program's manifest")
+        if fields["format"] != FORMAT or fields["profile"] != PROFILE:
+            raise SnapshotError(
+                f"{folder} has format {fields['format']} and profile {fields['profile']}, but this version of replay "
+                f"reads format {FORMAT} and profile {PROFILE}. Upgrade replay."
+            )
+        return Manifest(**fields | {"facts": Facts(**fields["facts"])})
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise SnapshotError(f"{path} cannot be read ({error}). Copy or build the snapshot again.") from error

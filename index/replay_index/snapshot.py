@@ -1,0 +1,200 @@
+"""A frozen web, opened for searching and reading."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+from replay_archive import urls
+from replay_archive.document import Document
+from replay_archive.errors import UsageError
+from replay_index.catalog import Catalog, StoredCapture
+from replay_index.lookup import best_capture, locate
+from replay_index.manifest import read_manifest
+from replay_index.moments import end_of
+from replay_index.results import Filters, Hit, Matches, Page, Raw, SnapshotError, View
+from replay_index.search_cache import open_engine
+from replay_index.v1.find import find_passages
+from replay_index.v1.parts import MIN_PART_CHARS, PART_CHARS, cut_parts
+from replay_index.v1.query import MAX_QUERY_CHARS
+
+SHORT_SNIPPET_CHARS = 400
+LONG_SNIPPET_CHARS = 1600
+SNIPPET_CHARS = {"short": SHORT_SNIPPET_CHARS, "long": LONG_SNIPPET_CHARS}
+MAX_SNIPPET_CHARS = 10_000
+MAX_RESULTS = 1000
+MAX_OFFSET = 10_000
+_NO_FILTERS = Filters()
+
+
+class Snapshot:
+    """Every answer depends on the snapshot and the request alone.
+
+    One object may be used from many threads, and passed to other processes, which open the folder for themselves.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self._manifest = read_manifest(Path(path))
+        self._catalog = Catalog(self.path)
+        self._engine = open_engine(self.path, self._manifest, self._catalog)
+
+    @property
+    def id(self) -> str:
+        return self._manifest.snapshot_id
+
+    @property
+    def profile(self) -> str:
+        return self._manifest.profile
+
+    @property
+    def today(self) -> date:
+        """What "now" means here: the `--as-of` date, or else that of the last capture."""
+        moment = self._manifest.as_of or self._manifest.facts.last_capture
+        return date.fromisoformat(moment[:10]) if moment else date(1970, 1, 1)
+
+    def info(self) -> dict[str, Any]:
+        manifest = self._manifest
+        policy = {"as_of": manifest.as_of, "exclude": list(manifest.exclude)}
+        identity = {"snapshot_id": self.id, "format": manifest.format, "profile": self.profile}
+        return identity | policy | asdict(manifest.facts)
+
+    def search(
+        self,
+        query: str,
+        n: int = 10,
+        *,
+        offset: int = 0,
+        filters: Filters | None = None,
+        snippet_chars: int = SHORT_SNIPPET_CHARS,
+    ) -> list[Hit]:
+        _check_range("n", n, 0, MAX_RESULTS)
+        _check_range("offset", offset, 0, MAX_OFFSET)
+        _check_range("snippet_chars", snippet_chars, 50, MAX_SNIPPET_CHARS)
+        return self._engine.search(query, filters or _NO_FILTERS, n, offset, snippet_chars)
+
+    def search_many(
+        self,
+        queries: Iterable[str],
+        n: int = 10,
+        *,
+        filters: Filters | None = None,
+        snippet_chars: int = SHORT_SNIPPET_CHARS,
+    ) -> list[list[Hit]]:
+        """One list of hits for each query, in order."""
+        if isinstance(queries, str):
+            raise UsageError("search_many takes a list of queries. For one query, call search.")
+        return [self.search(query, n, filters=filters, snippet_chars=snippet_chars) for query in queries]
+
+    def page(
+        self,
+        url: str,
+        *,
+        view: View = "main",
+        part: int | None = None,
+        part_chars: int = PART_CHARS,
+        at: date | str | None = None,
+    ) -> Page:
+        """The page as Markdown: whole, or one `part`, counted from 1. Raises PageMiss if there is none.
+
+        `at` opens the capture that was current on an earlier date.
+        """
+        if view not in ("main", "full"):
+            raise UsageError(f"`view` must be main or full, not {view!r}.")
+        _check_range("part_chars", part_chars, MIN_PART_CHARS, 1 << 30)
+        capture, document = self._read(url, at)
+        markdown, count = document.main if view == "main" else document.full, 1
+        if part is not None:
+            parts = cut_parts(markdown, part_chars)
+            _check_range("part", part, 1, count := len(parts))
+            markdown = parts[part - 1].text
+        return Page(
+            url=capture.url,
+            title=document.title or capture.url,
+            markdown=markdown,
+            captured_at=capture.captured_at,
+            digest=capture.digest,
+            published=document.published,
+            language=document.language,
+            site_name=document.site_name,
+            description=document.description,
+            content_type=capture.content_type,
+            truncated=bool(capture.truncated),
+            part=part or 1,
+            parts=count,
+        )
+
+    def find(self, url: str, text: str, n: int = 20, *, offset: int = 0, part_chars: int = PART_CHARS) -> Matches:
+        """The page's passages that hold `text`. Raises PageMiss if there is no page."""
+        _check_range("n", n, 0, MAX_RESULTS)
+        _check_range("offset", offset, 0, 1 << 30)
+        _check_range("part_chars", part_chars, MIN_PART_CHARS, 1 << 30)
+        _check_range("the text's length", len(text), 0, MAX_QUERY_CHARS)
+        capture, document = self._read(url, None)
+        passages, exact = find_passages(document, text, part_chars)
+        return Matches(capture.url, document.title or capture.url, passages[offset : offset + n], len(passages), exact)
+
+    def raw(self, url: str, *, follow_redirects: bool = True, at: date | str | None = None) -> Raw:
+        """The captured reply, whatever its status or type. Raises PageMiss if there is none."""
+        capture, miss = locate(self._catalog, url, until=end_of(at), follow_redirects=follow_redirects)
+        if capture is None or (capture.location and follow_redirects):
+            assert miss
+            raise miss
+        body = self._catalog.blob(capture.digest)
+        status, content_type = capture.status, capture.content_type
+        return Raw(capture.url, status, content_type, capture.location, body, capture.captured_at, capture.digest)
+
+    def size_of(self, url: str) -> int:
+        """The bytes in the body that the URL leads to, found without reading it; 0 if there is none."""
+        capture = locate(self._catalog, url).capture
+        return capture.size if capture else 0
+
+    def capture_dates(self, url: str) -> list[str]:
+        """When the URL was captured, oldest first. Each can be given as `at`."""
+        capture = locate(self._catalog, url, follow_redirects=False).capture
+        same = self._catalog.spellings(urls.loose_key(capture.url)) if capture else []
+        return sorted({each.captured_at for each in same if each.captured_at and capture and each.url == capture.url})
+
+    def url_of(self, docid: str) -> str | None:
+        """The URL under which a corpus document is served."""
+        captures = self._catalog.by_docid(docid)
+        return best_capture(captures).url if captures else None
+
+    def close(self) -> None:
+        self._catalog.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _reopen, (self.path, self.id)
+
+    def __repr__(self) -> str:
+        return f"Snapshot({str(self.path)!r})"
+
+    def _read(self, url: str, at: date | str | None) -> tuple[StoredCapture, Document]:
+        capture, miss = locate(self._catalog, url, until=end_of(at))
+        if miss:
+            raise miss
+        assert capture
+        return capture, self._catalog.document(capture)
+
+
+@lru_cache(4)
+def _reopen(path: Path, snapshot_id: str) -> Snapshot:
+    """Cached, since a pool sends its arguments again with every task."""
+    snapshot = Snapshot(path)
+    if snapshot.id != snapshot_id:
+        raise SnapshotError(f"{path} has been rebuilt since it was opened. Open it again.")
+    return snapshot
+
+
+def _check_range(name: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise UsageError(f"{name} must be from {least:,} to {most:,}, not {value:,}.")

@@ -1,0 +1,86 @@
+"""Search a folder written by `indexing`."""
+
+import mmap
+import shutil
+import tempfile
+from functools import lru_cache, partial
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+from replay_index.results import Filters, Hit
+from replay_index.v1.entries import unpack_entry
+from replay_index.v1.filters import Clause, any_of, filter_clauses, language_query, must, term
+from replay_index.v1.query import ParsedQuery, parse_query
+from replay_index.v1.ranking import Plan, plan_search
+from replay_index.v1.snippets import cut_snippet
+
+ENTRIES_FILE = "entries.bin"
+PREFERRED_LANGUAGE_BONUS = 0.5
+
+
+class Engine:
+    def __init__(self, folder: Path) -> None:
+        self._searcher = _open_searcher(folder)
+        with (folder / ENTRIES_FILE).open("rb") as file:
+            self._entries = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        self._frequency = lru_cache(100_000)(partial(self._searcher.doc_freq, "text"))
+        self._has_copies = self._searcher.doc_freq("copy", "yes") > 0
+
+    def search(self, text: str, filters: Filters, n: int, offset: int, snippet_chars: int) -> list[Hit]:
+        parsed = parse_query(text)
+        plan = plan_search(parsed, self._searcher.num_docs, self._frequency)
+        query = self._combine(parsed, plan, filters) if n else None
+        hits = []
+        for score, entry_offset in self._top(query, offset + n)[offset:] if query else ():
+            (url, title, *facts), passages = unpack_entry(self._entries, entry_offset)
+            snippet = cut_snippet(passages, plan.needles, snippet_chars)
+            hits.append(Hit(url, title or url, snippet, round(score, 4), *facts))
+        return hits
+
+    def _combine(self, parsed: ParsedQuery, plan: Plan, filters: Filters) -> Query | None:
+        has_words = any(parsed.runs) or parsed.alternatives
+        if not plan.clauses and (has_words or not (parsed.required or parsed.since or parsed.until or filters.domains)):
+            return None
+        scored: list[Clause] = [(Occur.Should, clause) for clause in plan.clauses]
+        conditions = filter_clauses(parsed, filters)
+        if self._has_copies and not conditions:
+            # A filter may admit a copy and not its original, so only without one can copies be left out up front.
+            conditions.append((Occur.MustNot, term("copy", "yes")))
+        if filters.prefer_language:
+            bonus = Query.const_score_query(language_query(filters.prefer_language), PREFERRED_LANGUAGE_BONUS)
+            scored.append((Occur.Should, bonus))
+        # Beside a `Must`, tantivy takes every `Should` as optional.
+        if plan.clauses and (filters.prefer_language or any(occur == Occur.Must for occur, _ in conditions)):
+            conditions.append(must(any_of(plan.clauses)))
+        return Query.boolean_query(scored + conditions)
+
+    def _top(self, query: Query, count: int) -> list[tuple[float, int]]:
+        """Scores and entry offsets. Ties fall in page order, and of exact duplicates only the first stays."""
+        searcher, limit = self._searcher, count
+        while True:
+            hits = searcher.search(query, limit, count=False).hits
+            addresses = [address for _, address in hits]
+            offsets, text_ids = (searcher.fast_field_values(name, addresses) for name in ("offset", "text_id"))
+            firsts: dict[object, tuple[float, int]] = {}
+            for cost, offset, text_id in sorted(zip((-score for score, _ in hits), offsets, text_ids, strict=True)):
+                firsts.setdefault(text_id, (0.0 - cost, int(offset or 0)))
+            top = list(firsts.values())[:count]
+            # Within one segment tantivy already breaks ties in page order; across several, all tied hits are needed.
+            if len(hits) < limit or (len(top) == count and (searcher.num_segments == 1 or hits[-1][0] < top[-1][0])):
+                return top
+            limit *= 4
+
+
+def _open_searcher(folder: Path) -> tantivy.Searcher:
+    """tantivy writes a lock file even to read, so it is given a scratch folder of links to the real files."""
+    with tempfile.TemporaryDirectory(prefix="replay-") as scratch:
+        for file in folder.iterdir():
+            if file.name == "meta.json":
+                shutil.copyfile(file, Path(scratch, file.name))
+            else:
+                Path(scratch, file.name).symlink_to(file.resolve())
+        index = tantivy.Index.open(scratch)
+        index.config_reader(reload_policy="manual")
+        return index.searcher()

@@ -1,0 +1,90 @@
+"""Use of a snapshot that keeps a record of what was asked, what was shown and what was missing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from replay_index.results import Filters, Hit, Matches, Outcome, Page, PageMiss, Raw, View
+from replay_index.snapshot import SHORT_SNIPPET_CHARS, Snapshot
+from replay_index.v1.parts import PART_CHARS
+
+Action = Literal["search", "open", "find", "fetch"]
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    url: str
+    text: str | None
+    """None when the captured body was sent whole."""
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    action: Action
+    target: str
+    """The query or the URL that was asked for."""
+    shown: list[Shown] = field(default_factory=list)
+    miss: Outcome | None = None
+
+
+class Visit:
+    """One request's or one agent's view of a snapshot. The methods are the snapshot's own."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.events: list[Event] = []
+
+    def search(
+        self,
+        query: str,
+        n: int = 10,
+        *,
+        offset: int = 0,
+        filters: Filters | None = None,
+        snippet_chars: int = SHORT_SNIPPET_CHARS,
+    ) -> list[Hit]:
+        hits = self.snapshot.search(query, n, offset=offset, filters=filters, snippet_chars=snippet_chars)
+        self.events.append(Event("search", query, [Shown(hit.url, hit.snippet) for hit in hits]))
+        return hits
+
+    def page(
+        self,
+        url: str,
+        *,
+        view: View = "main",
+        part: int | None = None,
+        part_chars: int = PART_CHARS,
+        at: str | None = None,
+        edit: Callable[[str], str] | None = None,
+    ) -> Page:
+        """`edit` shortens or restyles the Markdown first, so that the record holds only what is really shown."""
+        with self._noting_misses("open", url):
+            page = self.snapshot.page(url, view=view, part=part, part_chars=part_chars, at=at)
+        if edit:
+            page = replace(page, markdown=edit(page.markdown))
+        self.events.append(Event("open", url, [Shown(page.url, page.markdown)]))
+        return page
+
+    def find(self, url: str, text: str, n: int = 20, *, offset: int = 0, part_chars: int = PART_CHARS) -> Matches:
+        with self._noting_misses("find", url):
+            matches = self.snapshot.find(url, text, n, offset=offset, part_chars=part_chars)
+        self.events.append(Event("find", url, [Shown(matches.url, passage.text) for passage in matches.passages]))
+        return matches
+
+    def raw(self, url: str, *, follow_redirects: bool = True, at: str | None = None) -> Raw:
+        with self._noting_misses("fetch", url):
+            raw = self.snapshot.raw(url, follow_redirects=follow_redirects, at=at)
+        if raw.status >= 400:
+            self.events.append(Event("fetch", url, miss=Outcome.ARCHIVED_ERROR))
+        else:
+            self.events.append(Event("fetch", url, [] if raw.location else [Shown(raw.url, None)]))
+        return raw
+
+    @contextmanager
+    def _noting_misses(self, action: Action, url: str) -> Iterator[None]:
+        try:
+            yield
+        except PageMiss as miss:
+            self.events.append(Event(action, url, miss=miss.outcome))
+            raise

@@ -1,0 +1,86 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from replay.cli.options import DEFAULT_SNAPSHOT, json_option, snapshot_argument
+from replay.cli.output import counted, note, print_json, print_text, program
+from replay.cli.progress import show_progress
+
+if TYPE_CHECKING:
+    from replay_index.build.pipeline import BuildReport
+
+_LISTED = 20
+
+
+@click.command("index")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    envvar="REPLAY_SNAPSHOT",
+    default=DEFAULT_SNAPSHOT,
+    help=f"Where the snapshot goes; an earlier one is replaced.  [default: $REPLAY_SNAPSHOT, then {DEFAULT_SNAPSHOT}]",
+)
+@click.option(
+    "--workers", type=click.IntRange(1, 512), metavar="N", help="Processes that extract pages.  [default: one a core]"
+)
+@click.option("--as-of", metavar="DATE", help="Leave out what was captured after this day or time (UTC).")
+@click.option(
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="Leave out a page, a host with its subdomains, or URLs that match a pattern with *. May be repeated.",
+)
+@click.option("--strict", is_flag=True, help="Fail on any damaged record, instead of reporting it and going on.")
+@json_option
+def command(
+    sources: tuple[str, ...],
+    out: Path,
+    workers: int | None,
+    as_of: str | None,
+    exclude: tuple[str, ...],
+    strict: bool,
+    as_json: bool,
+) -> None:
+    """Build a snapshot from web archives.
+
+    A SOURCE is a WARC, ARC, WACZ, WET or JSON Lines file, a folder of them, or a glob.
+
+    \b
+    Examples:
+      replay index crawl.warc.gz
+      replay index crawls/ --as-of 2024-06-30 --exclude 'example.com/answers/*' --out data/june
+    """
+    from replay_index.build.pipeline import build_snapshot
+
+    with show_progress() as on_progress:
+        report = build_snapshot(
+            sources, out, workers=workers, as_of=as_of, exclude=exclude, strict=strict, on_progress=on_progress
+        )
+    _warn(report)
+    if as_json:
+        print_json(asdict(report) | {"path": str(out), "ignored_files": list(map(str, report.ignored_files))})
+        return
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in report.kinds.items())
+    print_text(
+        f"Built {out}: {counted(report.pages, 'page')} to search, from {counted(report.captures, 'capture')} ({kinds})."
+    )
+    print_text(f"Snapshot id: {report.snapshot_id}")
+    print_text(f"Next: {program()} serve{snapshot_argument(out)}")
+
+
+def _warn(report: "BuildReport") -> None:
+    if report.reused_parts:
+        note(f"Reused {counted(report.reused_parts, 'part')} of an interrupted build.")
+    for reason, count in report.left_out.items():
+        note(f"Left out {counted(count, 'capture')}: {reason}." + ("" if count else " Check that pattern."))
+    if files := report.ignored_files:
+        note(f"Ignored {counted(len(files), 'file')} not named like archives or corpora, such as {files[0]}.")
+    for problem in report.problems[:_LISTED]:
+        note(f"Problem: {problem}")
+    if report.problems:
+        rest = "--json lists them all, and " if len(report.problems) > _LISTED else ""
+        note(f"{counted(len(report.problems), 'problem')} in the input; {rest}--strict would refuse it.")

@@ -1,0 +1,67 @@
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from replay.cli.options import json_option, snapshot_option
+from replay.cli.output import print_result
+
+_DAY = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command("search")
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option(
+    "-n", "--n", "count", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="Results to show."
+)
+@click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Results to pass over first.")
+@click.option(
+    "--domain", "domains", multiple=True, metavar="HOST", help="Only this host and its subdomains. May be repeated."
+)
+@click.option(
+    "--exclude-domain", "exclude_domains", multiple=True, metavar="HOST", help="Not this host. May be repeated."
+)
+@click.option("--language", "languages", multiple=True, metavar="TAG", help="Only pages in this language, such as zh.")
+@click.option("--since", type=_DAY, metavar="DATE", help="Only pages published on or after this day.")
+@click.option("--until", type=_DAY, metavar="DATE", help="Only pages published on or before this day.")
+@click.option("--snippet", type=click.Choice(["short", "long"]), default="short", help="About 400 or 1,600 characters.")
+@snapshot_option
+@json_option
+def command(
+    words: tuple[str, ...],
+    count: int,
+    offset: int,
+    domains: tuple[str, ...],
+    exclude_domains: tuple[str, ...],
+    languages: tuple[str, ...],
+    since: datetime | None,
+    until: datetime | None,
+    snippet: str,
+    snapshot_path: Path,
+    as_json: bool,
+) -> None:
+    """Search a snapshot.
+
+    QUERY may use "quotes", -word, OR, site:, filetype:, intitle:, inurl:, before: and after:.
+
+    \b
+    Examples:
+      replay search 'lighthouse heights site:lights.example'
+      replay search 水库 坝高 --language zh --json
+    """
+    from replay_index.results import Filters
+    from replay_index.snapshot import SNIPPET_CHARS, Snapshot
+    from replay_index.tools import Renderer
+
+    filters = Filters(
+        domains=domains,
+        exclude_domains=exclude_domains,
+        languages=languages,
+        since=since.date() if since else None,
+        until=until.date() if until else None,
+    )
+    snapshot, query = Snapshot(snapshot_path), " ".join(words)
+    hits = snapshot.search(query, count, offset=offset, filters=filters, snippet_chars=SNIPPET_CHARS[snippet])
+    record = {"snapshot_id": snapshot.id, "results": [asdict(hit) for hit in hits]}
+    print_result(record, Renderer().hits(query, hits, offset), as_json)
