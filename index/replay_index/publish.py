@@ -31,7 +31,7 @@ class Workspace:
         if not is_snapshot(self.destination):
             self.draft.replace(self.destination)
         elif not _swap(self.draft, self.destination):
-            # Between these two steps the earlier snapshot is only in the workspace, from where the next build restores it.
+            # Killed between these steps, a build leaves the earlier snapshot for the next one to put back.
             self.destination.rename(self.earlier)
             self.draft.rename(self.destination)
         _flush(self.destination.parent)

@@ -104,7 +104,9 @@ class _Chunks(dict[bytes, tuple[str, str, str]]):
 
 
 def _analyse_chunk(chunk: str) -> tuple[str, str, str]:
-    words, compounds, sketch = [], [], []
+    words: list[str] = []
+    compounds: list[str] = []
+    sketch: list[str] = []
     for token in tokenize(chunk):
         words += token.words
         compounds += token.compounds

@@ -30,7 +30,9 @@ def cut_parts(markdown: str, size: int) -> list[Part]:
     """Each part has at most about `size` characters, unless one row with its header is longer."""
     if len(markdown) <= size:
         return [Part(markdown, 0)]
-    parts, texts, used, first_line = [], [], 0, 0
+    parts: list[Part] = []
+    texts: list[str] = []
+    used = first_line = 0
     for unit in _bind_headings(_units(markdown.split("\n"), size), size):
         if used + len(unit.text) > size and used and unit.text.strip():
             parts.append(Part(("".join(texts) + unit.closing).strip("\n"), first_line))

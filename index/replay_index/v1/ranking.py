@@ -83,7 +83,7 @@ def _term_weights(tokens: list[Token]) -> dict[str, float]:
 def _near_clauses(runs: list[list[str]], rarity: dict[str, float]) -> list[Query]:
     """Neighbouring words of the query, at about their distance in it. Bigrams do this for CJK text."""
     gaps: dict[tuple[str, str], int] = {}
-    idioms = []
+    idioms: list[Query] = []
     for run in runs:
         placed = [(at, word) for at, word in enumerate(run) if word in rarity]
         for (at, first), (then, second) in pairwise(placed):
