@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from replay_harness.answers.answer import Answer, Citation, Place, Scope, Via
 from replay_harness.answers.grid import Grid
 from replay_harness.answers.headers import is_source_title, match_columns, sourced_column
-from replay_harness.answers.marks import MARKUP, Found, find_urls, note_label, take_citations
+from replay_harness.answers.marks import MARKUP, Found, find_urls, note_label, plain_text, take_citations
 from replay_harness.tasks import Task
-from replay_harness.values import compact, is_blank, skeleton
+from replay_harness.values import compact, is_blank, is_placeholder, skeleton
 
 MAX_SOURCES = 100  # for one footnote, cell, row, column or closing list
 _NOTE = re.compile(
@@ -32,7 +32,7 @@ class _Reader:
     def __init__(self, grid: Grid, others: Sequence[Grid], prose: str, task: Task | None) -> None:
         self.grid, self.others, self.prose, self.task = grid, others, prose, task
         self.notes = _notes_in_prose(prose) | _notes_in_tables(others)
-        self.titles = [take_citations(title, self.notes)[0] if MARKUP.search(title) else title for title in grid.header]
+        self.titles = [plain_text(title, self.notes) for title in grid.header]
         self.positions = match_columns(self.titles, task)
         self.cited: dict[Place, list[Citation]] = defaultdict(list)
 
@@ -99,7 +99,7 @@ class _Reader:
         if self.task is None:
             return False
         return any(
-            "url_match" in column.metrics or any("://" in row[at] or "www." in row[at] for row in self.task.gold)
+            "url_match" in column.metrics or _mostly_urls(row[at] for row in self.task.gold)
             for at, column in enumerate(self.task.columns)
             if self.positions.get(column.name) == n
         )
@@ -151,6 +151,11 @@ class _Reader:
         used = {citation.url for citations in self.cited.values() for citation in citations}
         texts = [self.prose, *(cell for other in self.others for row in other.rows for cell in row if "://" in cell)]
         self._cite(None, None, [(url, "list") for text in texts for url in find_urls(text) if url not in used])
+
+
+def _mostly_urls(cells: Iterable[str]) -> bool:
+    are_urls = ["://" in cell or "www." in cell for cell in cells if not is_placeholder(cell)]
+    return 2 * sum(are_urls) > len(are_urls)
 
 
 def _notes_in_prose(prose: str) -> dict[str, list[str]]:

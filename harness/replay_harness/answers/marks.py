@@ -84,6 +84,11 @@ def take_citations(cell: str, notes: Notes, *, wants_url: bool = False) -> tuple
     return _plain(text) or (labels[0] if labels else ""), found
 
 
+def plain_text(cell: str, notes: Notes | None = None) -> str:
+    """The cell without its markup and citations."""
+    return take_citations(cell, notes or {})[0] if MARKUP.search(cell) else cell
+
+
 def _is_mark(label: str) -> bool:
     """Whether a link's text only stands for the source, as `[1]`, `source` and `example.org` do."""
     return is_source_title(label) or _MARK_LIKE.fullmatch(label.strip()) is not None

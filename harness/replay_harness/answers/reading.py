@@ -10,7 +10,7 @@ from replay_harness.answers.citations import separate_citations
 from replay_harness.answers.grid import MAX_ANSWER_CHARS, MAX_TABLES, Grid, TooLargeError, check_size
 from replay_harness.answers.headers import match_columns
 from replay_harness.answers.markdown import markdown_tables
-from replay_harness.answers.marks import MARKUP, take_citations
+from replay_harness.answers.marks import plain_text
 from replay_harness.answers.structured import csv_tables, json_tables
 from replay_harness.tasks import Task
 from replay_harness.values import compact
@@ -67,7 +67,7 @@ def _checked(tables: Iterable[Grid]) -> list[Grid]:
 
 
 def _titles(grid: Grid) -> list[str]:
-    return [take_citations(title, {})[0] if MARKUP.search(title) else title for title in grid.header]
+    return list(map(plain_text, grid.header))
 
 
 def _positions(grid: Grid, task: Task | None) -> dict[str, int]:

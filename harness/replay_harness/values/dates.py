@@ -6,8 +6,9 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
+from replay_harness.values.memo import remembered
 from replay_harness.values.numerals import numeral_value
-from replay_harness.values.text import tidy
+from replay_harness.values.text import fold, tidy
 
 _MAX_CELL_CHARS = 100
 _LEAP_YEAR = 2000
@@ -42,6 +43,7 @@ _FORMS = (
     _HAN_YEAR,
     rf"(?<!\d[.,]){_YEAR}(?![.,]\d)",
 )
+_SIGN_OF_DATE = re.compile(rf"\d{{4}}|\d/\d|[年月]|{'|'.join(_MONTHS)}")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? | ?\(?(?:星期|周)[一二三四五六日天]\)?$", re.I)
 
 
@@ -77,9 +79,10 @@ def find_dates(text: str) -> list[DateMatch]:
     return sorted(found, key=lambda match: match.start)
 
 
+@remembered
 def parse_date(cell: str) -> tuple[Date, ...]:
     """The readings of a cell that holds a date and nothing else; otherwise none."""
-    if len(cell) > _MAX_CELL_CHARS:
+    if len(cell) > _MAX_CELL_CHARS or not _SIGN_OF_DATE.search(fold(cell)):
         return ()
     text = _WEEKDAY.sub("", tidy(cell))
     return next((_readings(match) for pattern in _patterns() if (match := pattern.fullmatch(text))), ())

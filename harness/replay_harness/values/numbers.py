@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
+from replay_harness.values.memo import remembered
 from replay_harness.values.numerals import NUMERAL, numeral_value
 from replay_harness.values.text import fold, tidy
 from replay_harness.values.units import CURRENCIES, LETTER_SCALES, SCALES, UNITS, Unit, convertible
@@ -16,6 +17,7 @@ _DIGITS = (
     r"|(?P<european>\d{1,3}(?:\.\d{3}){1,8},\d{1,2}|\d{1,3}(?:\.\d{3}){2,8}|(?<!\d,)\d{1,30},\d{1,2})(?![.,]?\d)"
     r"|(?:\d{1,30}(?:\.\d{1,30})?|(?<![\w.])\.\d{1,30})(?:e[-+]?\d{1,2}(?![a-z]))?(?!\d)"
 )
+_PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '](?=\d{3}(?!\d))")
 
 
@@ -68,11 +70,16 @@ def find_numbers(text: str, *, words: bool = False) -> Iterator[Number]:
         yield held
 
 
+@remembered
 def parse_number(cell: str) -> Number | None:
     """The number that a cell consists of, if it holds nothing else."""
     if len(cell) > _MAX_CELL_CHARS:
         return None
+    if _PLAIN.fullmatch(cell):
+        return Number(Decimal(cell), 1, None, 0, len(cell))
     text = _SPACED_THOUSANDS.sub(",", tidy(cell))
+    if not _pattern(True).match(text):
+        return None
     number = next(find_numbers(text, words=True), None)
     return number if number and (number.start, number.end) == (0, len(text)) else None
 

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from typing import Literal
+
+from replay_harness.values.memo import remembered
 
 _PLAIN_MARKS = str.maketrans(
     dict.fromkeys("‐‑‒–—―−", "-")
@@ -10,14 +13,15 @@ _PLAIN_MARKS = str.maketrans(
     | dict.fromkeys("・•‧", "·")
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff™®©")
 )
+_ODD_MARK = re.compile(f"[{''.join(map(chr, _PLAIN_MARKS))}]")
 _LINE_BREAK = re.compile(r"<br ?/?>", re.I)
-# Normalising reorders a run of combining marks in quadratic time; no script needs more than a few.
-_NON_WORD_RUN = re.compile(r"([^\w\x00-\x7f]{32})(?=[^\w\x00-\x7f])")
+_PIECE_CHARS = 256
+_PIECE = re.compile(rf".{{1,{_PIECE_CHARS}}}\W{{0,8}}", re.S)  # a letter keeps its accents
+_LATIN_EXTRAS = re.compile("[\u00c0-\u036f\u1e00-\u1eff]")
 _ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _MARKS = r"""[\s.,;:!?'"()\[\]{}/\\|_·、。《》〈〉【】-]"""
-# Marks between digits (1.5, 2-1), and a sign or point before them, carry meaning.
-_PUNCTUATION = re.compile(rf"(?<=\d)({_MARKS}++)(?=\d)|(?<!\w)([-.]\.?)(?=\d)|{_MARKS}")
+_PUNCTUATION = re.compile(f"{_MARKS}+")
 _BLANK = re.compile(r"[-/\\?._]*+|n/a")
 _PLACEHOLDER = re.compile(
     r"na|nan|nil|none|null|unknown|undisclosed|unavailable|tb[ad]|no(?:data|information)"
@@ -29,11 +33,22 @@ _PLACEHOLDER = re.compile(
 def tidy(text: str) -> str:
     """Unicode compatibility forms, plain dashes and quotes, single spaces, and no Markdown emphasis. Case is kept."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", _NON_WORD_RUN.sub("\\1\u034f", text.translate(_PLAIN_MARKS)))
-        text = text.replace("−", "-").replace("\u034f", "")
+        text = _normalised("NFKC", _plain_marks(text))
+        text = _plain_marks(text)  # normalising makes some, such as the minus in ⁻¹
     if "<" in text:
         text = _LINE_BREAK.sub(" ", text)
     return " ".join(text.replace("*", "").replace("`", "").split())
+
+
+def _plain_marks(text: str) -> str:
+    return text.translate(_PLAIN_MARKS) if _ODD_MARK.search(text) else text
+
+
+def _normalised(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """Long texts go in pieces, since a run of combining marks is put in order in quadratic time."""
+    if len(text) <= _PIECE_CHARS:
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, piece) for piece in _PIECE.findall(text))
 
 
 def fold(text: str) -> str:
@@ -41,22 +56,31 @@ def fold(text: str) -> str:
     return tidy(text).casefold()
 
 
+@remembered
 def compact(text: str) -> str:
     """`fold`, without spaces, since Chinese text and units are spaced freely."""
     return fold(text).replace(" ", "")
 
 
+@remembered
 def skeleton(text: str) -> str:
     """`compact`, without accents or punctuation. Symbols stay, so C, C++ and C# differ, as do 1.5 and 15."""
     text = fold(text)
-    if not text.isascii():
-        text = _ACCENTS.sub("", unicodedata.normalize("NFD", text)).translate(_PLAIN_LETTERS)
-        text = unicodedata.normalize("NFC", text)
+    if _LATIN_EXTRAS.search(text):
+        text = _ACCENTS.sub("", _normalised("NFD", text)).translate(_PLAIN_LETTERS)
+        text = _normalised("NFC", text)
     return _PUNCTUATION.sub(_meaningful_marks, text)
 
 
 def _meaningful_marks(match: re.Match[str]) -> str:
-    return (match[1].replace(" ", "").replace("、", ",") or " ") if match[1] else match[2] or ""
+    """Marks between digits (1.5, 2-1) carry meaning, and so does a sign or a point that starts a number."""
+    text, (start, end) = match.string, match.span()
+    if not text[end : end + 1].isdigit():
+        return ""
+    if start and text[start - 1].isdigit():
+        return match[0].replace(" ", "").replace("、", ",") or " "
+    sign = match[0][len(match[0].rstrip("-.")) :]
+    return "" if start and sign == match[0] else sign[-2:]
 
 
 def column_id(title: str) -> str:
@@ -69,6 +93,7 @@ def is_blank(text: str) -> bool:
     return _BLANK.fullmatch(compact(text)) is not None
 
 
+@remembered
 def is_placeholder(text: str) -> bool:
     """Whether a cell is blank, or a word for "no value". Such a word may still be a value: NA is also Namibia."""
     return is_blank(text) or _PLACEHOLDER.fullmatch(compact(text).replace(".", "")) is not None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from urllib.parse import unquote
 
+from replay_harness.answers.marks import plain_text
 from replay_harness.scoring.result import Mark, correct, wrong
 from replay_harness.tasks import Column, Task
 from replay_harness.values import (
@@ -43,7 +44,7 @@ class ColumnRules:
     def mark(self, value: str, gold: str) -> Mark | None:
         """None when only a judge can tell. With several metrics, the cell must pass all, and still counts once."""
         plain, plain_gold = compact(value), compact(gold)
-        if plain == plain_gold:
+        if plain == plain_gold or plain == compact(plain_text(gold)):
             return SAME_TEXT
         if len(value) > 2 * len(gold) + MAX_EXCESS_CHARS:
             return wrong("far longer than the gold cell")

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
+from replay_harness.answers.marks import plain_text
 from replay_harness.judge import Judge, align
 from replay_harness.scoring.result import NOT_IN_GOLD, Mark, correct, unjudged
 from replay_harness.tasks import Task
@@ -172,7 +173,7 @@ class _Spellings:
 
 
 def _form(cell: str) -> str:
-    return _figure(cell) or skeleton(cell)
+    return _figure(cell) or skeleton(plain_text(cell))
 
 
 def _figure(cell: str) -> str | None:

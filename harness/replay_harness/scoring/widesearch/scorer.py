@@ -23,6 +23,8 @@ from replay_harness.tasks import Task
 Rows = dict[int, list[str]]  # by their number in the table as it was read
 Figures = tuple[float, float, float]
 
+_JUDGED_KEYS = {"exact_match", "llm_judge"}
+
 
 def score_as_widesearch(reply: str, task: Task, judge: Judge | None, today: date) -> Score:
     scorer = _Scorer(task, judge, today)
@@ -57,7 +59,9 @@ class _Scorer:
         width = len(self._names)
         by_row = precision_recall_f1(sum(map(min, passed)), len(answer), len(gold))
         by_item = precision_recall_f1(sum(map(sum, passed)), len(answer) * width, len(gold) * width)
-        is_equal = sorted(answer.values()) == sorted(gold.values())
+        # Equal tables succeed outright, but upstream never finds them equal once it has tried to map a key.
+        maps_keys = any(_JUDGED_KEYS.intersection(self._task.columns[at].metrics) for at in self._keys)
+        is_equal = not maps_keys and sorted(answer.values()) == sorted(gold.values())
         success = is_equal or {*by_row, *by_item} == {1}
         return self._result(success, by_row, by_item, marked, None)
 
@@ -146,7 +150,7 @@ class _Scorer:
     ) -> None:
         """A cell scores once for each of its column's metrics."""
         cells = [Comparison(" | ".join(self._key(gold)), gold[at], row[at]) for row, gold, _ in paired]
-        by_metric = [self._by_metric(metric, at, cells) for metric in self._task.columns[at].metrics]
+        by_metric = [self._by_metric(metric, at, cells) for metric in dict.fromkeys(self._task.columns[at].metrics)]
         for (_, _, marks), results, found in zip(paired, passed, zip(*by_metric, strict=True), strict=True):
             results += [mark.credit for mark in found]
             marks[at] = min(found, key=lambda mark: mark.credit)._replace(credit=sum(mark.credit for mark in found))
