@@ -16,6 +16,7 @@ from replay_harness.values import column_id, skeleton
 MAX_FILE_BYTES = 2**30
 DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
+_TITLES = _TITLE_CHARS = 1_000  # how much of a row is looked at for the header
 _NOT_SPACE = re.compile(r"\S")
 _BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")
 
@@ -123,7 +124,7 @@ def read_csv(path: Path, required: Collection[str]) -> Sheet:
         for row in islice(reader, skipped + 1, None):
             if row == header or not any(map(str.strip, row)):
                 continue
-            if len(row) < width or any(map(str.strip, row[len(header) :])):
+            if len(row) < width or any(map(str.strip, row[width:])):
                 raise InputError(
                     f"{path}, line {reader.line_num}: {len(row)} cells under a header of {width}. Give each row one "
                     f"cell a column, put cells that hold {delimiter!r} in double quotes, and remove any notes."
@@ -151,7 +152,10 @@ def find_header(text: str, columns: Collection[str]) -> tuple[str, int, list[str
     best_rank = (0, 0)
     for delimiter in DELIMITERS:
         for n, row in enumerate(islice(csv.reader(io.StringIO(text), delimiter=delimiter), _TITLE_ROWS)):
-            rank = (len(wanted.intersection(map(skeleton, row))), sum(map(bool, row)))
+            rank = (
+                len(wanted.intersection(skeleton(cell[:_TITLE_CHARS]) for cell in row[:_TITLES])),
+                sum(map(bool, row)),
+            )
             if rank > best_rank:
                 best, best_rank = (delimiter, n, row), rank
             if wanted and rank[0] == len(wanted) and rank[1] > 1:

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from replay_harness.answers.answer import Answer, Citation, Place, Scope, Via
-from replay_harness.answers.grid import Grid
+from replay_harness.answers.grid import MAX_CITATIONS, Grid, TooLargeError
 from replay_harness.answers.headers import is_source_title, match_columns, sourced_column
 from replay_harness.answers.marks import MARKUP, Found, find_urls, note_label, plain_text, take_citations
 from replay_harness.tasks import Task
 from replay_harness.values import compact, is_blank, is_placeholder, skeleton
 
-MAX_SOURCES = 100  # for one footnote, cell, row, column or closing list
+_MAX_NOTE_URLS = 10
 _NOTE = re.compile(
     r"(?:^[-*+> \t]*+|(?<=[\s:：;；,，]))(?:\[(?P<label>\^?[\w -]{1,40})\](?!\()|【(?P<wide>\d{1,4})】)"
     r"|^[-*+> \t]*+(?:\(?(?P<number>\d{1,4})[.)、](?!\d)|\[(?P<linked>\d{1,4})(?=\]\())",
@@ -34,7 +34,8 @@ class _Reader:
         self.notes = _notes_in_prose(prose) | _notes_in_tables(others)
         self.titles = [plain_text(title, self.notes) for title in grid.header]
         self.positions = match_columns(self.titles, task)
-        self.cited: dict[Place, list[Citation]] = defaultdict(list)
+        self.cited: dict[Place, dict[str, Citation]] = defaultdict(dict)
+        self.count = 0
 
     def answer(self) -> Answer:
         kept = [n for n in range(len(self.titles)) if not self._only_holds_sources(n)]
@@ -51,17 +52,16 @@ class _Reader:
         for other in self.others:
             self._read_second_table(other, header, rows, keys)
         self._read_closing_list()
-        return Answer(header, rows, positions, dict(self.cited))
+        return Answer(header, rows, positions, {place: list(cited.values()) for place, cited in self.cited.items()})
 
     def _cite(self, row: int | None, column: int | None, found: Iterable[Found], via: Via | None = None) -> None:
         scopes: tuple[Scope, ...] = ("cell", "row", "column", "table")
         scope = scopes[2 * (row is None) + (column is None)]
         for url, given_via in found:
-            citations = self.cited[row, column]
-            if len(citations) == MAX_SOURCES:
-                break
-            if all(url != citation.url for citation in citations):
-                citations.append(Citation(url, via or given_via, scope))
+            self.cited[row, column].setdefault(url, Citation(url, via or given_via, scope))
+            self.count += 1
+            if self.count > MAX_CITATIONS:
+                raise TooLargeError(f"{MAX_CITATIONS:,} citations")
 
     def _only_holds_sources(self, n: int) -> bool:
         """Never true of a column that the task asks for, whatever its title."""
@@ -113,7 +113,7 @@ class _Reader:
         for row, columns in by_row.items():
             for column in columns:
                 if column in keys or len(columns) == 1:
-                    self._cite(row, None, [(c.url, c.via) for c in self.cited[row, column]])
+                    self._cite(row, None, [(c.url, c.via) for c in self.cited[row, column].values()])
 
     def _read_source_column(self, n: int, column: int | None) -> None:
         for row, cells in enumerate(self.grid.rows):
@@ -144,11 +144,11 @@ class _Reader:
                 by_place[key, column] += take_citations(cell, self.notes)[1]
         for (key, column), found in by_place.items():
             for row in by_key.get(key, ()):
-                self._cite(row, column, found[:MAX_SOURCES], "table")
+                self._cite(row, column, found, "table")
 
     def _read_closing_list(self) -> None:
         """Addresses anywhere else in the reply that nothing in the table refers to."""
-        used = {citation.url for citations in self.cited.values() for citation in citations}
+        used = {url for citations in self.cited.values() for url in citations}
         texts = [self.prose, *(cell for other in self.others for row in other.rows for cell in row if "://" in cell)]
         self._cite(None, None, [(url, "list") for text in texts for url in find_urls(text) if url not in used])
 
@@ -169,7 +169,7 @@ def _notes_in_prose(prose: str) -> dict[str, list[str]]:
         starts_line = mark.start() == 0 or prose[mark.start() - 1] == "\n"
         urls = find_urls(line) or (find_urls(rest.partition("\n")[0]) if starts_line else [])
         if urls:
-            notes[label] = urls[:MAX_SOURCES]
+            notes[label] = urls[:_MAX_NOTE_URLS]
         elif starts_line and line.strip() and not mark["number"]:
             notes.setdefault(label, [])  # a source without an address, such as a book
     return notes
@@ -177,7 +177,7 @@ def _notes_in_prose(prose: str) -> dict[str, list[str]]:
 
 def _notes_in_tables(grids: Sequence[Grid]) -> dict[str, list[str]]:
     return {
-        note_label(row[0]): urls[:MAX_SOURCES]
+        note_label(row[0]): urls[:_MAX_NOTE_URLS]
         for grid in grids
         for row in grid.rows
         if _ROW_LABEL.fullmatch(row[0]) and (urls := find_urls(" ".join(row[1:])))

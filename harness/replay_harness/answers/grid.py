@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-MAX_ANSWER_CHARS = 5_000_000
+MAX_ANSWER_CHARS = 2_000_000
 MAX_COLUMNS = 200
 MAX_CELLS = 500_000
 MAX_TABLES = 2_000
+MAX_TITLE_CHARS = 1_000
+MAX_CITATIONS = 500_000
 
 
 class TooLargeError(Exception):
@@ -25,6 +27,8 @@ class Grid:
         """Pads the header and the rows to one width, so that no cell is lost."""
         width = max(map(len, (self.header, *self.rows)))
         check_size(len(self.rows), width)
+        if max(map(len, self.header), default=0) > MAX_TITLE_CHARS:
+            raise TooLargeError(f"{MAX_TITLE_CHARS:,} characters in a column's title")
         for row in (self.header, *self.rows):
             if len(row) < width:
                 row += [""] * (width - len(row))

@@ -11,7 +11,6 @@ _ADDRESS = r"urls?|links?|链接|网址"
 _SOURCE_TITLE = re.compile(rf"(?:data|info|数据|信息|资料)?(?:{_SOURCE})(?:{_ADDRESS}|pages?|网页)?|{_ADDRESS}")
 _SOURCE_OF = re.compile(rf"(?:{_SOURCE})(?:for|of)?(.+)|(.+?)的?(?:数据)?(?:{_SOURCE})(?:{_ADDRESS})?")
 _ASIDE = re.compile(r"\([^()]*+\)")
-_MAX_TITLE_CHARS = 300
 
 
 def match_columns(header: Sequence[str], task: Task | None) -> dict[str, int]:
@@ -49,7 +48,7 @@ def is_source_title(title: str) -> bool:
 
 def sourced_column(title: str, header: Sequence[str]) -> int | None:
     """The column for which one titled like `Population source` or `人口来源` holds the sources."""
-    match = _SOURCE_OF.fullmatch(skeleton(title[:_MAX_TITLE_CHARS]))
+    match = _SOURCE_OF.fullmatch(skeleton(title))
     if match is None:
         return None
     subject = match[1] or match[2]

@@ -38,7 +38,7 @@ _MARK_LIKE = re.compile(
 _UNIT_BEFORE_POWER = re.compile(r"(?:\b(?:[kcm]?m|ft|mi|in|s)|\d[kcm]?m|\b10)\Z", re.I)
 _RAISED_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _RANGE = re.compile(r"(\d{1,4})[-–](\d{1,4})")
-_MAX_RANGE = 50
+_MAX_RANGE = 20
 _FORMATTING = re.compile(r"</?(?:b|i|u|em|strong|code|span|small)>|\\(?=[!#$&()*+.<>\[\]_`~-])|(?<!\\)\*\*", re.I)
 _WRAPPED = re.compile(r"(\*|__?|`)([^*_`]++)\1")
 _LINE_BREAK = re.compile(r"<br ?/?>", re.I)
@@ -56,23 +56,23 @@ def note_label(written: str) -> str:
 
 def take_citations(cell: str, notes: Notes, *, wants_url: bool = False) -> tuple[str, list[Found]]:
     """The cell's own text, and what it cites. With `wants_url`, its first address is the value, not a citation."""
-    found: list[Found] = []
+    found: dict[str, Via] = {}
     labels: list[str] = []
 
     def take(match: re.Match[str]) -> str:
         nonlocal wants_url
         if match["marks"] or match["raised"]:
             urls = _footnotes(match, notes)
-            found.extend((url, "footnote") for url in urls or ())
+            found.update((url, "footnote") for url in urls or ())
             return match[0] if urls is None else _GONE
         url, tail = _address(match)
         label = match["label"] or match["anchor"] or ""
         if wants_url and not (label and _is_mark(label) and "." not in label and match.start()):
             wants_url = False
             return url + tail
-        found.append((url, "link"))
+        found.setdefault(url, "link")
         labels.append(url if not label or is_source_title(label) else label)
-        return _GONE if not label or (match.start() and _is_mark(label)) or is_source_title(label) else label
+        return _GONE + tail if not label or (match.start() and _is_mark(label)) or is_source_title(label) else label
 
     def unwrap(match: re.Match[str]) -> str:
         is_link = note_label(match[2]) in notes and note_label(match[1]) not in notes
@@ -81,7 +81,8 @@ def take_citations(cell: str, notes: Notes, *, wants_url: bool = False) -> tuple
     text = _CITATION.sub(take, _REFERENCE_LINK.sub(unwrap, cell.replace(_GONE, "")))
     if _GONE in text:
         text = _REMAINS.sub("", text)
-    return _plain(text) or (labels[0] if labels else ""), found
+        text = text if text.strip(" .,;:") else ""
+    return _plain(text) or (labels[0] if labels else ""), list(found.items())
 
 
 def plain_text(cell: str, notes: Notes | None = None) -> str:

@@ -32,13 +32,13 @@ def read_answer(reply: str, task: Task | None = None) -> Answer:
         if not grids:
             return Answer(problem="no table was found in the answer")
         parts = _answer_parts(grids, task)
-        table = _joined(parts, task)
+        taken = set(map(id, parts))
+        others = [grid for grid in grids if id(grid) not in taken]
+        return separate_citations(_joined(parts, task), others, _prose(text, grids), task)
     except TooLargeError as limit:
         return Answer(problem=f"the answer is past the limit of {limit}")
     except RecursionError:
         return Answer(problem="the answer's JSON is nested too deeply")
-    taken = set(map(id, parts))
-    return separate_citations(table, [grid for grid in grids if id(grid) not in taken], _prose(text, grids), task)
 
 
 def _tables(text: str, task: Task | None) -> list[Grid]:

@@ -75,6 +75,7 @@ def csv_tables(text: str, titles: Sequence[str]) -> Iterator[Grid]:
     for language, start, end in blocks or [("", 0, len(text))]:
         block = text[start:end]
         delimiter, skipped, header = find_header(block, titles)
+        is_terse = len(header) > 1 and not any(title.startswith(" ") for title in header)
         lines = io.StringIO(block)
         rows = islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t"), skipped, None)
         header = [title.strip() for title in next(rows, header)]
@@ -88,6 +89,6 @@ def csv_tables(text: str, titles: Sequence[str]) -> Iterator[Grid]:
             if any(cells) and cells != header:
                 body.append(cells)
                 end = start + lines.tell()
-        is_regular = len(header) > 1 and all(len(row) == len(header) for row in body)
+        is_regular = is_terse and all(len(row) == len(header) for row in body)
         if body and (language in ("csv", "tsv") or wanted.intersection(map(skeleton, header)) or is_regular):
             yield Grid(header, body, start, end)

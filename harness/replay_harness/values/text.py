@@ -69,12 +69,14 @@ def skeleton(text: str) -> str:
     if _LATIN_EXTRAS.search(text):
         text = _ACCENTS.sub("", _normalised("NFD", text)).translate(_PLAIN_LETTERS)
         text = _normalised("NFC", text)
-    return _PUNCTUATION.sub(_meaningful_marks, text)
+    return _PUNCTUATION.sub(_meaningful_marks, text) or text
 
 
 def _meaningful_marks(match: re.Match[str]) -> str:
-    """Marks between digits (1.5, 2-1) carry meaning, and so does a sign or a point that starts a number."""
+    """Marks between digits (1.5, 2-1) carry meaning, as do a number's leading sign or point, and the minus of A-."""
     text, (start, end) = match.string, match.span()
+    if end == len(text):
+        return "-" if match[0] == "-" else ""
     if not text[end : end + 1].isdigit():
         return ""
     if start and text[start - 1].isdigit():

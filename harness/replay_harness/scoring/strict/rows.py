@@ -173,6 +173,8 @@ class _Spellings:
 
 
 def _form(cell: str) -> str:
+    if len(cell) > _MAX_KEY_CHARS:
+        return cell
     return _figure(cell) or skeleton(plain_text(cell))
 
 

@@ -13,7 +13,6 @@ from replay_harness.values import is_placeholder
 
 _NO_COLUMN = wrong("the answer has no such column")
 _UNEARNED = Mark("unearned", "keys and blanks count only in a row with a right value")
-_MAX_TITLE_CHARS = 300
 
 
 def score_strictly(answer: Answer, task: Task, judge: Judge | None = None) -> Score:
@@ -58,7 +57,7 @@ def _find_columns(answer: Answer, task: Task, judge: Judge | None) -> tuple[list
     spare = [n for n, title in enumerate(answer.header) if title and n not in positions]
     matches: dict[int, int | None] = {}
     if judge and lacking and spare:
-        given = [answer.header[n][:_MAX_TITLE_CHARS] for n in spare]
+        given = [answer.header[n] for n in spare]
         matches = align(judge, "columns of a table", given, [task.columns[at].title for at in lacking])
     for n, match in matches.items():
         if match is not None and positions[lacking[match]] is None:
