@@ -166,7 +166,7 @@ def _line_block(line: str, indents: list[int]) -> Block:
         indents.clear()
     if heading := _HEADING.match(line):
         return Heading(len(heading[1]), heading[2])
-    return Paragraph(line.lstrip("> ").rstrip())
+    return Paragraph(line.lstrip("> ").removeprefix(": ").rstrip())
 
 
 def _pop_caption(blocks: list[Block]) -> str:

@@ -17,6 +17,16 @@ _FORMS = [
         rf"^(?:D:)?{_YEAR}(?P<month>[0-9]{{2}})(?P<day>[0-9]{{2}})(?![0-9]{{5}}$)",
     )
 ]
+_DATELINE = re.compile(
+    r"(?:^|\s)(?:(?:Published|Posted)(?: on| at)?:? |(?:发布|发表|發布|發佈|發表)(?:时间|時間|日期|于|於)[:：]? ?)(.{8,40})",
+    re.M,
+)
+_OPENING = 1_500
+
+
+def find_stated_date(text: str) -> str | None:
+    """The date of a line such as "Published: 3 May 2020" near the start of a text."""
+    return find_date(dateline[1]) if (dateline := _DATELINE.search(text, 0, _OPENING)) else None
 
 
 def find_date(text: str) -> str | None:

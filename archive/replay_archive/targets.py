@@ -4,7 +4,8 @@ import re
 
 _MAX_LENGTH = 2_000
 _PARTS = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*+):)?(//[^/?#]*+)?([^?#]*+)(\?[^#]*+)?(#.*+)?", re.S)
-_PLAIN = re.compile(r"(?:[\w%/:#?&=+,;~@!$'-]++|\.(?![./])|\([\w%,.'-]*+\))++(?<!/\.)", re.A)
+_SAFE = r"[A-Za-z0-9_%/:#?&=+,;~@!$'.-]*+"
+_PLAIN = re.compile(rf"(?:https?:(?=//))?/{_SAFE}(?:\({_SAFE}\){_SAFE})?")
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f<>\"`*|\\\[\]]")
 _BALANCED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
 _IGNORED = str.maketrans("", "", "\t\n\r")
@@ -24,12 +25,12 @@ class Targets(dict[str, str]):
     def __missing__(self, href: str) -> str:
         if not href or href[0] == "#" or len(href) > _MAX_LENGTH:
             return ""
-        if href[0] == "/" and self._origin and _PLAIN.fullmatch(href):
-            url = (self._scheme if href[1:2] == "/" else self._origin) + href
-        elif href.startswith(("https://", "http://")) and _PLAIN.fullmatch(href):
-            url = href
-        else:
+        if not (self._origin and _PLAIN.fullmatch(href)) or "/." in href:
             url = self._resolve(href.strip().translate(_IGNORED))
+        elif href[0] == "/":
+            url = (self._scheme if href[1:2] == "/" else self._origin) + href
+        else:
+            url = href
         if len(url) > _MAX_LENGTH or ("#" in url and url.partition("#")[0] == self._page):
             url = ""
         self[href] = url

@@ -10,7 +10,7 @@ INVISIBLE = "".join(map(chr, [*range(9), *range(11, 32), *range(127, 160)])) + (
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _LINE_ENDS = ("\r\n", "\r", "\f", "\v", "\x85", "\u2028", "\u2029")
 _INLINE_ESCAPES = (("\\", "\\\\"), ("*", "\\*"), ("`", "\\`"), ("](", "]\\("), ("<br>", "\\<br>"))
-_BLOCK_MARK = r"(?:[0-9]{1,9}(?=[.)] )|(?=#{1,6} |[-+] |[>|]|---|===|~~~))"
+_BLOCK_MARK = r"(?:[0-9]{1,9}(?=[.)] )|(?=#{1,6} |[-+:] |[>|]|---|===|~~~))"
 BLOCK_START = re.compile(_BLOCK_MARK)
 """Ends where a backslash must go to keep a line from reading as a heading, an item, a quotation or a row."""
 _BLOCK_STARTS = re.compile(rf"\n *+{_BLOCK_MARK}")

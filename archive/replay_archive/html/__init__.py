@@ -6,14 +6,16 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from replay_archive.document import Document
 from replay_archive.errors import UnreadableError
-from replay_archive.html.blocks import Page, write_page
+from replay_archive.html.blocks import write_page
 from replay_archive.html.content import main_view
 from replay_archive.html.guard import check_markup
 from replay_archive.html.hidden import remove_hidden
 from replay_archive.html.metadata import read_metadata
 from replay_archive.html.outline import Outline
+from replay_archive.html.page import Page
 from replay_archive.language import detect_language
 from replay_archive.markdown import strip_markup
+from replay_archive.publication import find_stated_date
 from replay_archive.targets import Targets
 
 _DENSITIES = {"zh": 2.5, "ja": 2.0, "ko": 1.7}
@@ -46,7 +48,7 @@ def read_html(source: str, url: str) -> Document:
         full=full,
         language=detect_language(main, metadata.language),
         site_name=metadata.site_name,
-        published=metadata.published,
+        published=metadata.published or find_stated_date(main),
         description=metadata.description,
     )
 

@@ -1,19 +1,19 @@
 """Writes a page as a flat list of Markdown blocks, noting which element holds which of them."""
 
 import re
-from dataclasses import dataclass, field
-from enum import Enum, auto
 
 from selectolax.lexbor import LexborNode
 
 from replay_archive import page_limits as limits
 from replay_archive.html import marks
 from replay_archive.html.inline import BLOCK_TAGS, INLINE_HANDLERS, InlineWriter, Visit, handlers
+from replay_archive.html.page import Kind, Measure, Page, Region
 from replay_archive.html.tables import holds_data, read_table, write_table
 from replay_archive.targets import Targets
-from replay_archive.writing import BLOCK_START, INVISIBLE, clean_lines, drop_invisible, fence
+from replay_archive.writing import INVISIBLE, clean_lines, drop_invisible, fence
 
-_RISKY_STARTS = frozenset("0123456789#-+>|=~" + INVISIBLE)
+_TEXT = Kind.TEXT  # Looking up an enum member is slow enough to show in a profile.
+_RISKY_STARTS = frozenset("0123456789#-+:>|=~" + INVISIBLE)
 _MAX_INDENT = 24
 _MAX_INSPECTED_TABLE_DEPTH = 12
 _SHORT_CELL = 80
@@ -22,40 +22,9 @@ _BLOCKS_OR_CONTROLS = "p + p, div + div + div, table, ul, ol, pre, span[class*=e
 _INTEGER = re.compile(r"[0-9]{1,8}")
 
 
-class Kind(Enum):
-    TEXT = auto()
-    HEADING = auto()
-    TABLE = auto()
-    RECORDS = auto()
-    """A table of several rows under column headers."""
-    CODE = auto()
-
-
-Measure = tuple[Kind, int, int]
-"""A block's kind, the length of its visible text, and how much of that is in links."""
-
-
-@dataclass(slots=True)
-class Region:
-    """An element and the run of blocks within it."""
-
-    node: LexborNode
-    start: int
-    end: int
-
-
-@dataclass(slots=True)
-class Page:
-    blocks: list[str] = field(default_factory=list)
-    """Each begins with the one or two line feeds that set it off from the block before."""
-    measures: list[Measure] = field(default_factory=list)
-    regions: list[Region] = field(default_factory=list)
-    """Children come before their parents."""
-
-
 def write_page(body: LexborNode, targets: Targets) -> Page:
     writer = _PageWriter(targets)
-    writer.write_children(body)
+    writer.write_each([body])
     writer.break_line()
     page = writer.page
     page.regions.append(Region(body, 0, len(page.blocks)))
@@ -89,19 +58,18 @@ class _PageWriter(InlineWriter):
         if self._in_link:
             self._end_link()
             self._link_start = 0
-        text = " ".join("".join(pieces).split())
+        words = "".join(pieces).split()
         pieces.clear()
-        if text[:1] in _RISKY_STARTS:
-            text = " ".join(drop_invisible(text).split())
-        if not text:
+        if words and words[0][0] in _RISKY_STARTS:
+            words = drop_invisible(" ".join(words)).split()
+        if not words:
             return
-        size, kind = len(text) - self.markup_characters, Kind.TEXT
+        text = " ".join(words)
+        size, kind = len(text) - self.markup_characters, _TEXT
         if self._heading_mark:
             text, kind = self._heading_mark + text, Kind.HEADING
         else:
-            if text[0] in _RISKY_STARTS and (start := BLOCK_START.match(text)):
-                text = f"{start[0]}{marks.BACKSLASH}{text[start.end() :]}"
-            text = (self._marker or self._indent) + text
+            text = (self._marker or self._indent) + (marks.escape_start(text) if text[0] in _RISKY_STARTS else text)
         self.page.blocks.append(self._gap + text)
         self.page.measures.append((kind, size, self.link_characters))
         self._gap, self._marker = "\n", ""
@@ -112,7 +80,7 @@ class _PageWriter(InlineWriter):
             self.pieces.append(" ")
             return
         self.break_line()
-        if not self._numbers:
+        if not (self._numbers or self._marker):
             self._gap = "\n\n"
 
     def _line_break(self, _: LexborNode) -> None:
@@ -234,8 +202,9 @@ class _PageWriter(InlineWriter):
         if written.markdown:
             self._table_characters += len(written.markdown)
             limits.check(self._table_characters, limits.OUTPUT_CHARACTERS, "characters of text")
-            kind = Kind.RECORDS if written.has_records else Kind.TABLE
-            self._add_whole(written.markdown, (kind, written.size - cells.markup_characters, cells.link_characters))
+            self._add_whole(
+                written.markdown, (written.kind, written.size - cells.markup_characters, cells.link_characters)
+            )
             self._note_region(node, len(self.page.blocks) - 1)
         return None
 

@@ -1,109 +1,81 @@
 """Chooses the blocks of the main view.
 
-The core is the element with the most prose of its own. Clutter is dropped unless it wraps the core. The view then
-widens from the core for as long as that gains prose. A page with no real core keeps all that is not clutter, and so
-does nearly any page that is not a dated article: only the main view is searched, so doubt favours keeping.
+Clutter is dropped unless it wraps the core, and so is what lies beyond the core's extent, except for tables. Only the
+main view is searched, so doubt favours keeping: nothing but a dated article is trimmed closely.
 """
 
+import re
 from collections.abc import Container
 from itertools import compress, count
-from operator import mul
 
-from replay_archive.html.blocks import Kind, Region
-from replay_archive.html.outline import Outline, Totals
+from replay_archive.html.core import find_core, find_headline
+from replay_archive.html.extent import SHORT_ARTICLE, find_extent
+from replay_archive.html.outline import Outline
+from replay_archive.html.page import Kind, Region
 from replay_archive.html.roles import Role
 from replay_archive.markdown import strip_markup
+from replay_archive.publication import find_date
 
-_WEIGHTS = {
-    Role.FRAME: 0.1,
-    Role.MENU: 0.2,
-    Role.COMMENTS: 0.1,
-    Role.CLUTTER: 0.2,
-    Role.ASIDE: 0.3,
-}
-"""How much prose counts, in the search for the core, within regions that are dropped."""
-_CONTENT_WEIGHT = 1.5
-_ARTICLE = 250
-"""The least prose that makes a core."""
-_SHORT_BLOCK_COST = 10
-_ARTICLE_GAIN = 1.3
-_LISTING_RATIO = 2
+_SURELY_CLUTTER = (Role.FRAME, Role.MENU)
+_CLUTTER = (*_SURELY_CLUTTER, Role.CLUTTER, Role.COMMENTS, Role.ASIDE)
+_DATELINE_BLOCKS = 6
 _LEAD = 700
 """The most text between a headline and the article that is taken for its byline and summary."""
-_PARAGRAPH_TAGS = frozenset({"p", "blockquote", "ul", "ol", "dl"})
-_SERIES_TAGS = frozenset({"section", "dl", "table", "details"})
+_TEASER = 25
+_LISTED_TEASER = 40
+_MAX_TEASERS = 12
+"""More links than this are a list that the author meant."""
+_PASSAGE = 100
+_IMAGE = re.compile(r"\n++!\[([^\]]++)\]\(\S*+$")
+_IMAGE_ONLY = 10
+_LIST_ITEM = re.compile(r"\s*+(?:-|[0-9]++\.) ")
 
 
 def main_view(outline: Outline, title: str, *, dated: bool) -> str:
-    headline = _headline(outline, title)
-    chain = outline.ancestry(_core(outline, headline))
-    keep = _without_clutter(outline, chain, _WEIGHTS.keys())
+    headline = find_headline(outline, title)
+    chain = outline.ancestry(find_core(outline, headline))
+    dated = dated or _has_dateline(outline, outline.regions[chain[0]])
+    spared = {*chain, *(() if dated else _dominant(outline))}
+    keep = _without_clutter(outline, spared, _CLUTTER)
     if _is_thin(outline, keep):
-        keep = _without_clutter(outline, chain, (Role.FRAME, Role.MENU))
-    extent = _extent(outline, chain, keep, dated)
-    start = _lead_start(outline, keep, extent.start, headline)
+        keep = _without_clutter(outline, spared, _SURELY_CLUTTER)
+    extent = find_extent(outline, chain, keep, dated=dated)
+    start = _start(outline, keep, extent, headline)
     for block in (*range(start), *range(extent.end, len(keep))):
         keep[block] = keep[block] and outline.is_data(block)
-    _keep_records(outline, keep)
     if headline is not None:
         keep[headline] = True
+    if dated and _is_story(outline, keep):
+        _trim_story(outline, keep, extent, title)
+        _drop_repeats(outline, keep)
+    _keep_records(outline, keep)
+    _drop_echoing_images(outline, keep, title)
     return "".join(compress(outline.blocks, keep)).lstrip()
 
 
-def _headline(outline: Outline, title: str) -> int | None:
-    """The longest heading that the page's title repeats; failing that, the only one of the first level."""
-    headings = [
-        (block, *outline.blocks[block].lstrip().split(" ", 1))
-        for block, kind in enumerate(outline.kinds)
-        if kind is Kind.HEADING
+def _has_dateline(outline: Outline, core: Region) -> bool:
+    near = range(max(core.start - _DATELINE_BLOCKS, 0), min(core.start + _DATELINE_BLOCKS // 2, core.end))
+    return any(find_date(outline.blocks[block]) for block in near if outline.sizes[block] < SHORT_ARTICLE)
+
+
+def _dominant(outline: Outline) -> list[int]:
+    """What would be clutter elsewhere, a list of contents or of tags, is the point of a page that is little else."""
+    half = outline.size_totals.of(outline.regions[-1]) / 2
+    return [
+        number
+        for number in compress(count(), outline.roles)
+        if outline.roles[number] is Role.CLUTTER and outline.size_totals.of(outline.regions[number]) > half
     ]
-    title = title.lower()
-    echoed = [
-        (len(plain), -len(mark), -block)
-        for block, mark, text in headings
-        if len(mark) < 4 and len(plain := strip_markup(text).lower()) * 3 > len(title) and plain[:40] in title
-    ]
-    if echoed:
-        return -max(echoed)[2]
-    first_level = [block for block, mark, _ in headings if mark == "#"]
-    return first_level[0] if len(first_level) == 1 and not outline.linked[first_level[0]] else None
 
 
-def _core(outline: Outline, headline: int | None) -> int:
-    """Prose counts in full for the element whose paragraphs they are, and half as much for each further out."""
-    totals = Totals(outline.prose)
-    scores = [totals.of(region) for region in outline.regions]
-    for number, region in enumerate(outline.regions[:-1]):
-        share = 0.0
-        if outline.roles[number] not in _WEIGHTS:
-            share = 1.0 if region.end - region.start == 1 or region.node.tag in _PARAGRAPH_TAGS else 0.5
-        scores[outline.parents[number]] += share * scores[number] - totals.of(region)
-    weighted = list(map(mul, scores, _weights(outline, headline)))
-    best = max(weighted)
-    # Of a lone paragraph and its wrappers, which tie, the outermost.
-    return len(weighted) - 1 - weighted[::-1].index(best) if best > 0 else len(weighted) - 1
-
-
-def _weights(outline: Outline, headline: int | None) -> list[float]:
-    weights = [1.0] * len(outline.regions)
-    for number in reversed(range(len(weights) - 1)):
-        role, region, weight = outline.roles[number], outline.regions[number], weights[outline.parents[number]]
-        if role in (Role.MAIN, Role.ARTICLE):
-            weight = _CONTENT_WEIGHT if weight > _WEIGHTS[Role.COMMENTS] else weight
-        elif role is not None and not (headline is not None and region.start <= headline < region.end):
-            weight = min(weight, _WEIGHTS[role])
-        weights[number] = weight
-    return weights
-
-
-def _without_clutter(outline: Outline, chain: list[int], dropped: Container[Role]) -> list[bool]:
-    keep, spared = [True] * len(outline.blocks), set(chain)
+def _without_clutter(outline: Outline, spared: set[int], dropped: Container[Role | None]) -> list[bool]:
+    keep = [True] * len(outline.blocks)
     # When the core is itself a comment, the page is a discussion.
-    is_thread = any(outline.roles[number] is Role.COMMENTS for number in chain)
+    is_thread = any(outline.roles[number] is Role.COMMENTS for number in spared)
     cleared_from = aside_from = len(keep)
-    for number in reversed(range(len(outline.regions))):
+    for number in reversed(list(compress(count(), outline.roles))):
         role, region = outline.roles[number], outline.regions[number]
-        if role is None or role not in dropped or number in spared or region.start >= cleared_from:
+        if role not in dropped or number in spared or region.start >= cleared_from:
             continue
         if role is Role.ASIDE:
             if region.start < aside_from:
@@ -116,64 +88,71 @@ def _without_clutter(outline: Outline, chain: list[int], dropped: Container[Role
 
 
 def _is_thin(outline: Outline, keep: list[bool]) -> bool:
-    """Whether so little is left that what looked like clutter, a list of contents or of tags, is the point."""
-    return sum(compress(outline.sizes, keep)) < _ARTICLE and not any(map(outline.is_data, compress(count(), keep)))
+    """Whether nothing is left but a heading and a few words."""
+    return not any(compress(outline.prose, keep)) and sum(compress(outline.sizes, keep)) < SHORT_ARTICLE / 2
 
 
-def _extent(outline: Outline, chain: list[int], keep: list[bool], dated: bool) -> Region:
-    worth = Totals(
-        (prose or -_SHORT_BLOCK_COST - linked) if kept else 0.0
-        for prose, linked, kept in zip(outline.prose, outline.linked, keep, strict=True)
-    )
-    prose, sizes = Totals(map(mul, outline.prose, keep)), Totals(map(mul, outline.sizes, keep))
-    continued = _continued(outline, chain, keep, prose)
-    best = outline.regions[chain[0]]
-    for inner, number in zip(chain, chain[1:], strict=False):
-        region = outline.regions[number]
-        adjoins = sizes.of(outline.regions[inner]) == sizes.of(best)
-        gains = worth.of(region) > (_ARTICLE_GAIN if dated else 1) * max(worth.of(best), 0)
-        if gains or (adjoins and (inner in continued or outline.roles[number] is Role.ARTICLE)):
-            best = region
-    main = next((outline.regions[number] for number in chain if outline.roles[number] is Role.MAIN), None)
-    whole = main or outline.regions[-1]
-    is_listing = not dated and (main is not None or sizes.of(whole) > (1 + _LISTING_RATIO) * sizes.of(best))
-    if (is_listing or prose.of(best) < _ARTICLE) and sizes.of(whole) >= sizes.of(best):
-        return whole
-    return best
+def _start(outline: Outline, keep: list[bool], extent: Region, headline: int | None) -> int:
+    """The headline, when only menus come before it or only a byline and opening paragraphs after it."""
+    if headline is None or headline >= extent.end:
+        return extent.start
+    between = slice(*sorted((headline, extent.start)))
+    size, prose = (sum(compress(figures[between], keep[between])) for figures in (outline.sizes, outline.prose))
+    if headline < extent.start:
+        return headline if size < _LEAD or prose > 0.6 * size else extent.start
+    return headline if not prose and 2 * headline < extent.start + extent.end else extent.start
 
 
-def _continued(outline: Outline, chain: list[int], keep: list[bool], prose: Totals) -> set[int]:
-    """The regions of the chain whose text goes on beside them: in further sections, posts or bare paragraphs."""
-    child_of = dict(zip(chain[1:], chain, strict=False))
-    continued = set()
-    for number, parent in enumerate(outline.parents):
-        inner, region = child_of.get(parent, number), outline.regions[number]
-        if inner == number or inner in continued or not keep[region.start]:
-            continue
-        has_prose = prose.of(region) > 0
-        if (has_prose and region.node.tag == "p") or (
-            (has_prose or outline.kinds[region.start] is Kind.HEADING) and _are_peers(region, outline.regions[inner])
-        ):
-            continued.add(inner)
-    return continued
+def _is_story(outline: Outline, keep: list[bool]) -> bool:
+    """Whether the content is running prose, as in news and blogs, rather than a work of reference."""
+    has_tables = any(keep[block] for block in outline.of_kind(Kind.RECORDS, Kind.CODE))
+    return not has_tables and sum(compress(outline.prose, keep)) > 0.6 * sum(compress(outline.sizes, keep))
 
 
-def _are_peers(one: Region, other: Region) -> bool:
-    classes = one.node.attrs.get("class")
-    alike = one.node.tag == other.node.tag and classes == other.node.attrs.get("class")
-    return alike and (bool(classes) or one.node.tag in _SERIES_TAGS)
+def _trim_story(outline: Outline, keep: list[bool], extent: Region, title: str) -> None:
+    """Drops what surrounds the summary above a story, and the links to other stories between its paragraphs."""
+    for block in compress(range(extent.start), keep):
+        if outline.kinds[block] is Kind.HEADING:
+            keep[block] = strip_markup(outline.blocks[block]).lstrip("\n# ")[:20] not in title
+        elif outline.kinds[block] is Kind.TEXT:
+            keep[block] = bool(outline.prose[block]) or find_date(outline.blocks[block]) is not None
+    teasers = [block for block in range(extent.start, extent.end) if keep[block] and _is_teaser(outline, block)]
+    for block in teasers if len(teasers) <= _MAX_TEASERS else ():
+        keep[block] = False
 
 
-def _lead_start(outline: Outline, keep: list[bool], start: int, headline: int | None) -> int:
-    if headline is None or headline >= start:
-        return start
-    return headline if sum(compress(outline.sizes[headline:start], keep[headline:start])) < _LEAD else start
+def _is_teaser(outline: Outline, block: int) -> bool:
+    opens_section = outline.kinds[block] is Kind.HEADING and any(outline.prose[block + 1 : block + 3])
+    length = _LISTED_TEASER if _LIST_ITEM.match(outline.blocks[block]) else _TEASER
+    return outline.linked[block] > max(length, 0.7 * outline.sizes[block]) and not opens_section
+
+
+def _drop_repeats(outline: Outline, keep: list[bool]) -> None:
+    """Galleries and print versions hold a passage several times."""
+    seen = set()
+    for block in compress(count(), keep):
+        if outline.prose[block] > _PASSAGE:
+            text = outline.blocks[block].lstrip("\n- ")
+            keep[block] = text not in seen
+            seen.add(text)
 
 
 def _keep_records(outline: Outline, keep: list[bool]) -> None:
     """A table of records is kept wherever it stands, and every table keeps the heading above it."""
-    for block, kind in enumerate(outline.kinds):
-        if kind is Kind.RECORDS and outline.linked[block] < 0.8 * outline.sizes[block]:
+    for block in outline.of_kind(Kind.TABLE, Kind.RECORDS):
+        if outline.kinds[block] is Kind.RECORDS and outline.linked[block] < 0.8 * outline.sizes[block]:
             keep[block] = True
-        if kind in (Kind.TABLE, Kind.RECORDS) and keep[block] and block and outline.kinds[block - 1] is Kind.HEADING:
+        if keep[block] and block and outline.kinds[block - 1] is Kind.HEADING:
             keep[block - 1] = True
+
+
+def _drop_echoing_images(outline: Outline, keep: list[bool], title: str) -> None:
+    """Alt text is often the title, the caption below or the same for a whole gallery."""
+    seen = set()
+    for block in compress(count(), keep):
+        if outline.sizes[block] < _IMAGE_ONLY and (image := _IMAGE.match(outline.blocks[block])):
+            alt, following = image[1], outline.blocks[block + 1 : block + 3]
+            keep[block] = not (
+                alt in seen or alt in title or any(text.lstrip("\n*").startswith(alt[:60]) for text in following)
+            )
+            seen.add(alt)

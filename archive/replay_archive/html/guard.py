@@ -43,13 +43,13 @@ _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\
 _ATTRIBUTES = re.compile(_ATTRIBUTE)
 _TOKEN = re.compile(
     rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(script|style|textarea)[\s>].*?(?:</\1|\Z)"
-    rb"|(/?)([a-z][^\s/>]*+)((?:%b)*+)([\s/]*+))" % _ATTRIBUTE,
+    rb"|(/?)([a-z][^\s/>]*+)((?:%b)*+)([\s/]*+)(>[^<]*+</\3>)?)" % _ATTRIBUTE,
     re.I | re.S,
 )
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rb"<(?:[bisu]|big|code|em|font|s(?:mall|trike|trong)|tt)[\s/]")
 _END_AFTER_QUOTE = re.compile(rb'">(?<![=\s]">)')
 _DOUBLE_QUOTED_END = re.compile(rb"""=\s*+"[^">]*+>""")
-_SINGLE_QUOTED_END = re.compile(rb"'(?<=[=\s]')[^'>]*+>")
+_SINGLE_QUOTED_END = re.compile(rb"'(?<=[=\s]')(?<![^=\s]\s')[^'>]*+>")
 
 
 def check_markup(html: bytes) -> None:
@@ -81,7 +81,7 @@ def _may_have_crowded_tag(html: bytes) -> bool:
 
 def _follow_tags(html: bytes) -> None:
     elements, depth_sum, root_attributes = _OpenElements(), 0, set[bytes]()
-    for _, slash, name, attributes, tail in _TOKEN.findall(html):
+    for _, slash, name, attributes, tail, closed_at_once in _TOKEN.findall(html):
         name = name.lower()
         if len(attributes) > limits.ATTRIBUTES:
             count = sum(1 for _ in islice(_ATTRIBUTES.finditer(attributes), limits.ATTRIBUTES + 1))
@@ -92,7 +92,7 @@ def _follow_tags(html: bytes) -> None:
             # The parser gathers the attributes of every such tag on one element.
             root_attributes.update(_ATTRIBUTES.findall(attributes))
             limits.check(len(root_attributes), limits.ATTRIBUTES, "attributes on one tag")
-        elif name and name not in _VOID:
+        elif name and name not in _VOID and not (closed_at_once and name not in _BLOCKS):
             elements.start(name, attributes, self_closing=tail.endswith(b"/"))
         depth_sum += len(elements.stack)
     limits.check(depth_sum, limits.NESTING_SUM, "levels of nesting, summed over its tags")

@@ -1,7 +1,7 @@
 """The walk over a tree, and the Markdown of everything that fits within a line."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -21,7 +21,7 @@ BLOCK_TAGS = (
     "search section summary table tr ul xmp"
 )
 _SKIPPED_TAGS = "audio canvas datalist head iframe noembed noframes rp script style svg template title video"
-_FILE_NAME = re.compile(r"\.(?:jpe?g|png|gif|svg|webp|bmp)$", re.I)
+_FILE_NAME = re.compile(r".*\.(?:jpe?g|png|gif|svg|webp|bmp)|[a-z0-9]++(?:[-_]++[a-z0-9]++){3,}+", re.I | re.A)
 _NUMBER_START = frozenset("0123456789+-−–")
 _DIGITS = frozenset("0123456789")
 _GLUED_SUPERSCRIPTS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "o", "º", "ª"})
@@ -56,15 +56,23 @@ class InlineWriter:
         self._emphasised = False
         self._breaks = 0
 
-    def write_children(self, parent: LexborNode) -> None:
-        """Keeps its own stack, since pages that never close their tags nest thousands deep."""
-        write, handler_of = self.pieces.append, self._handlers.get
+    def write_each(self, parents: Iterable[LexborNode], ending: str = "") -> None:
+        """Writes what is inside each parent, then `ending`.
+
+        This is the hot loop. It keeps its own stack, since pages that never close their tags nest thousands deep.
+        """
+        write, handler_of, text_tag = self.pieces.append, self._handlers.get, _TEXT
         stack: list[tuple[LexborNode | None, Visit | None]] = []
-        node = parent.first_child
-        while True:
-            while node is not None:
-                tag = node.tag_id
-                if tag == _TEXT:
+        for parent in parents:
+            node = parent.first_child
+            while True:
+                if node is None:
+                    if not stack:
+                        break
+                    node, visit = stack.pop()
+                    if visit is not None:
+                        next(visit, None)
+                elif (tag := node.tag_id) == text_tag:
                     write(node.text_content or "")
                     node = node.next
                 elif (handler := handler_of(tag)) is None:
@@ -76,22 +84,15 @@ class InlineWriter:
                     next(visit)
                     stack.append((node.next, visit))
                     node = node.first_child
-            if not stack:
-                return
-            node, visit = stack.pop()
-            if visit is not None:
-                next(visit, None)
+            write(ending)
 
     def break_line(self, _: LexborNode | None = None) -> None:
-        self._interrupt()
-        self.pieces.append(BREAK)
-        self._link_start = len(self.pieces)
-
-    def _interrupt(self) -> None:
         """Markup cannot span lines: an open link ends here, and open emphasis is given up."""
         self._breaks += 1
         if self._in_link:
             self._end_link()
+            self._link_start = len(self.pieces) + 1
+        self.pieces.append(BREAK)
 
     def _skip(self, _: LexborNode) -> None:
         pass
@@ -114,10 +115,11 @@ class InlineWriter:
         child = node.first_child
         if child is None:
             return None
-        if child.tag_id == _TEXT and child.next is None:
-            self._write_link(child.text_content or "", target)
-            return None
-        return self._link_around_elements(target)
+        text = child.text_content
+        if text is None or child.next is not None:
+            return self._link_around_elements(target)
+        self._write_link(text, target)
+        return None
 
     def _link_around_elements(self, target: str) -> Visit:
         self._in_link, self._target, self._link_start = True, target, len(self.pieces)
@@ -145,7 +147,7 @@ class InlineWriter:
     def _image(self, node: LexborNode) -> None:
         attributes = node.attrs
         alt = (attributes.get("alt") or "").strip()
-        if not alt or _FILE_NAME.search(alt[-5:]):
+        if not alt or _FILE_NAME.fullmatch(alt):
             return
         if self._in_link:
             self.pieces.append(f" {alt} ")
@@ -175,13 +177,7 @@ class InlineWriter:
                 text = marked if inner is text else _keep_spaces(text, marked)
             self.pieces.append(text)
 
-    def _code(self, node: LexborNode) -> Visit | None:
-        child = node.first_child
-        if child is None:
-            return None
-        return self._code_span()
-
-    def _code_span(self) -> Visit:
+    def _code(self, _: LexborNode) -> Visit:
         start, breaks, markup, emphasised = len(self.pieces), self._breaks, self.markup_characters, self._emphasised
         self._emphasised = True
         yield
@@ -199,10 +195,10 @@ class InlineWriter:
             text = _keep_spaces(text, f"{TICK}{marks.verbatim(code)}{TICK}")
         self.pieces.append(text)
 
-    def _superscript(self, node: LexborNode) -> Visit:
+    def _superscript(self, _: LexborNode) -> Visit:
         return self._script("^")
 
-    def _subscript(self, node: LexborNode) -> Visit:
+    def _subscript(self, _: LexborNode) -> Visit:
         return self._script("_")
 
     def _script(self, sign: str) -> Visit:

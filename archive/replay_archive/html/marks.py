@@ -6,7 +6,7 @@ out as lone surrogates, which the parser never yields, and `finish` escapes the 
 
 import re
 
-from replay_archive.writing import drop_invisible, escape_inline
+from replay_archive.writing import BLOCK_START, drop_invisible, escape_inline
 
 _STAND_INS = {mark: chr(0xD800 + ord(mark)) for mark in "]*`\\<!"}
 _VERBATIM = str.maketrans(_STAND_INS)
@@ -29,6 +29,12 @@ _BANG_BEFORE_LINK = re.compile(r"!(?=\[)")
 def verbatim(text: str) -> str:
     """Text that `finish` will not escape."""
     return text.translate(_VERBATIM)
+
+
+def escape_start(line: str) -> str:
+    """Keeps a line of text from reading as a heading, an item, a quotation or a row."""
+    start = BLOCK_START.match(line)
+    return f"{start[0]}{BACKSLASH}{line[start.end() :]}" if start else line
 
 
 def finish(blocks: list[str]) -> list[str]:

@@ -9,11 +9,29 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from replay_archive.publication import find_date
 from replay_archive.writing import one_line
 
-_DATE_NAMES = (
-    "article:published_time og:article:published_time og:published_time datepublished citation_publication_date "
-    "citation_date dcterms.issued dc.date.issued dcterms.date dc.date dcterms.created pubdate publishdate publish_date "
-    "publish-date publication_date article.published parsely-pub-date sailthru.date og:release_date date"
-).split()
+_DATE_NAMES = [
+    "article:published_time",
+    "og:article:published_time",
+    "og:published_time",
+    "datepublished",
+    "citation_publication_date",
+    "citation_date",
+    "dcterms.issued",
+    "dc.date.issued",
+    "dcterms.date",
+    "dc.date",
+    "dcterms.created",
+    "pubdate",
+    "publishdate",
+    "publish_date",
+    "publish-date",
+    "publication_date",
+    "article.published",
+    "parsely-pub-date",
+    "sailthru.date",
+    "og:release_date",
+    "date",
+]
 _STRING = r'\s*+:\s*+"((?:[^"\\]|\\.){1,200}+)"'
 # JSON-LD is often not quite JSON, and two fields are all that is wanted.
 _LINKED_DATE = re.compile(rf'"(?:datePublished|pubDate|uploadDate)"{_STRING}')

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import accumulate
 
-from replay_archive.html.blocks import Kind, Page, Region
+from replay_archive.html.page import Kind, Page, Region
 from replay_archive.html.roles import Role, role_of
 
 _SENTENCE = 50
@@ -46,6 +46,9 @@ class Outline:
             chain.append(number)
             number = self.parents[number]
         return chain
+
+    def of_kind(self, *kinds: Kind) -> list[int]:
+        return [block for block, kind in enumerate(self.kinds) if kind in kinds]
 
     def is_data(self, block: int) -> bool:
         kind = self.kinds[block]

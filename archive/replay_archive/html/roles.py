@@ -33,7 +33,7 @@ _CLUTTER = re.compile(
     r"(?:site|page|print)?foot(?:er)?|masthead|toc|skip|cookies?|consent|gdpr|newsletters?|subscribe|subscription"
     r"|signup|login|popup|modal|promo|sponsored|ads?|adv|advert|advertisement|advertising|adsense|share(?:bar|box|s)?"
     r"|sharedaddy|sharing|social|related\w*|recommend(?:ed)?|recirc\w*|trending|popular|copyright|tags|noprint"
-    r"|nocontent|xiangguan|tuijian"
+    r"|nocontent|ticker|marquee|xiangguan|tuijian"
 )
 _ARTICLE = re.compile(r"(?:^|\s)(?:article|entry|post|story)[-_]{0,2}(?:body|content|text)(?:\s|$)", re.I)
 _ASIDE = re.compile(r"sidebar|aside|rail|sidebox|widget")
@@ -50,6 +50,8 @@ def role_of(node: LexborNode) -> Role | None:
         return _BY_TAG.get(tag)
     if attributes.get("itemprop") == "articleBody":
         return Role.ARTICLE
+    if tag == "p" and _ARTICLE.search(attributes.get("class") or ""):
+        return None
     classes = (attributes.get("class") or "")[:_MAX_NAMES]
     if tag == "aside" and _FACTS.search(classes):
         return None
