@@ -9,8 +9,8 @@ CAPTION_PREFIX = "Table: "
 _LABEL = r"[^\[\]\\\n]*+(?:\\.[^\[\]\\\n]*+)*+"
 _TARGET = r"[^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+"
 _LINK = re.compile(rf"\[({_LABEL})\]\({_TARGET}\)")
-_LINK_PARTS = re.compile(rf"(!?)\[({_LABEL})\]\(({_TARGET})\)")
-_IMAGE_MARK = re.compile(rf"!(?=\[{_LABEL}\]\()")
+_LINK_PARTS = re.compile(rf"\[({_LABEL})\]\(({_TARGET})\)")
+_IMAGE = re.compile(rf"!\[({_LABEL})\]\({_TARGET}\)")
 _EMPHASIS = re.compile(r"\*\*?+\*?+(?! )([^*\n]++)(?<! )\*{1,3}")
 # Everything whose inside is taken literally: an escape, a fenced block or a code span.
 _LITERAL = re.compile(
@@ -67,7 +67,7 @@ def strip_markup(markdown: str) -> str:
     text = _hide_literals(markdown)
     has_literals = text is not markdown
     if "](" in text:
-        text = "".join(_LINK.split(_IMAGE_MARK.sub("", text)))
+        text = "".join(_LINK.split("".join(_IMAGE.split(text))))
     if "*" in text:
         text = "".join(_EMPHASIS.split(text))
     if not has_literals:
@@ -81,8 +81,7 @@ def links(markdown: str) -> list[tuple[str, str]]:
     """The plain text and the URL of every link, in order. Images are not links."""
     return [
         (_restore("".join(_EMPHASIS.split(label))).replace(_ESCAPED_PIPE, "|"), _restore(url))
-        for image, label, url in _LINK_PARTS.findall(_hide_literals(markdown))
-        if not image
+        for label, url in _LINK_PARTS.findall("".join(_IMAGE.split(_hide_literals(markdown))))
     ]
 
 

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 
 import pypdfium2 as pdfium
 
@@ -64,7 +65,7 @@ def _unwrap(page: str) -> str:
         return ""
     full_width = sorted(map(len, lines))[len(lines) * 3 // 4]
     pieces = []
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in pairwise(lines):
         pieces += [line, _joint(line, following, full_width)]
     return "".join([*pieces, lines[-1]])
 

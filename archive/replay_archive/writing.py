@@ -13,6 +13,7 @@ _INLINE_ESCAPES = (("\\", "\\\\"), ("*", "\\*"), ("`", "\\`"), ("](", "]\\("), (
 _BLOCK_MARK = r"(?:[0-9]{1,9}(?=[.)] )|(?=#{1,6} |[-+:] |[>|]|---|===|~~~))"
 BLOCK_START = re.compile(_BLOCK_MARK)
 """Ends where a backslash must go to keep a line from reading as a heading, an item, a quotation or a row."""
+_FALSE_RULE = re.compile(r"\n\| (?=(?::?-++:? \| ?)++$)", re.M)
 _BLOCK_STARTS = re.compile(rf"\n *+{_BLOCK_MARK}")
 
 
@@ -52,7 +53,8 @@ def escape_cell(text: str) -> str:
 def pipe_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The cells are Markdown already, and each row is as long as the header."""
     body = " |\n| ".join(map(" | ".join, rows))
-    return f"| {' | '.join(header)} |\n|{' --- |' * len(header)}" + (f"\n| {body} |" if body else "")
+    lines = _FALSE_RULE.sub(r"\n| \\", f"\n| {body} |") if body else ""
+    return f"| {' | '.join(header)} |\n|{' --- |' * len(header)}{lines}"
 
 
 def fence(code: str, language: str = "") -> str:

@@ -13,7 +13,7 @@ from replay_archive.markdown import CAPTION_PREFIX
 from replay_archive.writing import clean_lines, escape_cell, escape_inline, escape_text, one_line, pipe_table
 
 # Numbers stay as they were written, and objects are tuples of pairs so that repeated keys survive.
-Value: TypeAlias = "str | bool | None | list[Value] | tuple[tuple[str, Value], ...]"
+Value: TypeAlias = "str | bool | list[Value] | tuple[tuple[str, Value], ...] | None"
 
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str, strict=False)
 _STRING_OR_FILLER = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[^"\[\]{}]++', re.S)

@@ -2,13 +2,14 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborNode, create_tag
 
 from replay_archive import page_limits as limits
 from replay_archive.html import marks
 from replay_archive.html.inline import BLOCK_TAGS, INLINE_HANDLERS, InlineWriter, Visit, handlers
 from replay_archive.html.page import Kind, Measure, Page, Region
-from replay_archive.html.tables import holds_data, read_table, write_table
+from replay_archive.html.tables import write_table
+from replay_archive.html.tables.reading import holds_data, read_table
 from replay_archive.targets import Targets
 from replay_archive.writing import INVISIBLE, clean_lines, drop_invisible, fence
 
@@ -174,7 +175,11 @@ class _PageWriter(InlineWriter):
         self._note_region(node, start)
 
     def _preformatted(self, node: LexborNode) -> Visit | None:
-        if node.css_first("table") is not None:
+        if node.css_first("table, pre") is not None:
+            return self._container(node)
+        if len(links := node.css("a[href]")) > 2 and _is_directory(node, links):
+            for link in links:
+                link.insert_before(create_tag("br"))
             return self._container(node)
         self.break_line()
         for line_end in node.css("br, div + div, li + li, p + p"):
@@ -224,6 +229,11 @@ class _PageWriter(InlineWriter):
             self.pieces.append(" ")
             if not self._in_link and len(self.pieces) > _SHORT_CELL:
                 self.break_line()
+
+
+def _is_directory(node: LexborNode, links: list[LexborNode]) -> bool:
+    """Servers list files as preformatted lines with a link each, and a code block would lose the links."""
+    return node.css_first("span, code") is None and len(links) > 0.7 * node.text().count("\n")
 
 
 def _integer(value: str | None, default: int) -> int:

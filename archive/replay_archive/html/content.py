@@ -7,6 +7,7 @@ main view is searched, so doubt favours keeping: nothing but a dated article is 
 import re
 from collections.abc import Container
 from itertools import compress, count
+from operator import and_
 
 from replay_archive.html.core import find_core, find_headline
 from replay_archive.html.extent import SHORT_ARTICLE, find_extent
@@ -26,8 +27,7 @@ _LISTED_TEASER = 40
 _MAX_TEASERS = 12
 """More links than this are a list that the author meant."""
 _PASSAGE = 100
-_IMAGE = re.compile(r"\n++!\[([^\]]++)\]\(\S*+$")
-_IMAGE_ONLY = 10
+_IMAGE = re.compile(r"\n++\[?!\[([^\]]++)\]\(\S*+$")
 _LIST_ITEM = re.compile(r"\s*+(?:-|[0-9]++\.) ")
 
 
@@ -47,6 +47,7 @@ def main_view(outline: Outline, title: str, *, dated: bool) -> str:
         keep[headline] = True
     if dated and _is_story(outline, keep):
         _trim_story(outline, keep, extent, title)
+        _drop_extras(outline, keep, spared)
         _drop_repeats(outline, keep)
     _keep_records(outline, keep)
     _drop_echoing_images(outline, keep, title)
@@ -127,11 +128,20 @@ def _is_teaser(outline: Outline, block: int) -> bool:
     return outline.linked[block] > max(length, 0.7 * outline.sizes[block]) and not opens_section
 
 
+def _drop_extras(outline: Outline, keep: list[bool], spared: set[int]) -> None:
+    """Unless they add up to so much that they are what the story consists of."""
+    trimmed = list(map(and_, keep, _without_clutter(outline, spared, (Role.EXTRA,))))
+    if sum(compress(outline.prose, trimmed)) > 0.7 * sum(compress(outline.prose, keep)):
+        keep[:] = trimmed
+
+
 def _drop_repeats(outline: Outline, keep: list[bool]) -> None:
     """Galleries and print versions hold a passage several times."""
-    seen = set()
+    seen = set[str]()
     for block in compress(count(), keep):
-        if outline.prose[block] > _PASSAGE:
+        if outline.kinds[block] is Kind.HEADING:
+            seen.clear()
+        elif outline.prose[block] > _PASSAGE:
             text = outline.blocks[block].lstrip("\n- ")
             keep[block] = text not in seen
             seen.add(text)
@@ -150,7 +160,7 @@ def _drop_echoing_images(outline: Outline, keep: list[bool], title: str) -> None
     """Alt text is often the title, the caption below or the same for a whole gallery."""
     seen = set()
     for block in compress(count(), keep):
-        if outline.sizes[block] < _IMAGE_ONLY and (image := _IMAGE.match(outline.blocks[block])):
+        if image := _IMAGE.match(outline.blocks[block]):
             alt, following = image[1], outline.blocks[block + 1 : block + 3]
             keep[block] = not (
                 alt in seen or alt in title or any(text.lstrip("\n*").startswith(alt[:60]) for text in following)

@@ -50,11 +50,9 @@ def _weights(outline: Outline, headline: int | None) -> list[float]:
     weights = [1.0] * len(outline.regions)
     for number in reversed(range(len(weights) - 1)):
         role, region, weight = outline.roles[number], outline.regions[number], weights[outline.parents[number]]
-        if role is None:
-            pass
-        elif role not in _DISCOUNTS:
+        if role in (Role.MAIN, Role.ARTICLE):
             weight = _CONTENT_WEIGHT if weight > _DISCOUNTS[Role.FRAME] else weight
-        elif headline is None or not region.start <= headline < region.end:
+        elif role in _DISCOUNTS and (headline is None or not region.start <= headline < region.end):
             weight = min(weight, _DISCOUNTS[role])
         weights[number] = weight
     return weights

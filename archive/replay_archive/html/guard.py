@@ -154,10 +154,14 @@ class _OpenElements:
                 if name in _CELLS:
                     self._dangling.pop()
             elif name in _FORMATTING and len(self.stack) > place:
-                if self._dangling[-1].count(element) < _IDENTICAL_REOPENED:
-                    self._dangling[-1].append(element)
+                self._leave_dangling(element)
         if self._dangling[-1]:
             self._count_reopened()
+
+    def _leave_dangling(self, element: tuple[bytes, bytes]) -> None:
+        self._count_reopened()
+        if self._dangling[-1].count(element) < _IDENTICAL_REOPENED:
+            self._dangling[-1].append(element)
 
     def _count_reopened(self) -> None:
         self._reopened += len(self._dangling[-1])

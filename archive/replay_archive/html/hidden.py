@@ -36,6 +36,9 @@ def _is_folded_content(node: LexborNode) -> bool:
         return True
     if tag not in _PANEL_TAGS or "itemprop" in node.attrs or "itemscope" in node.attrs:
         return False
-    if node.attrs.get("role") == "tabpanel" or node.css_first("tr + tr + tr > td + td, main, article, h1") is not None:
+    if (
+        node.attrs.get("role") == "tabpanel"
+        or node.css_first("tr + tr + tr > * + * + td, th + th, main, article, h1") is not None
+    ):
         return True
     return len(node.css("p, br")) > 2 and len(node.text().encode()) > _LONG_PANEL and node.css_first("input") is None

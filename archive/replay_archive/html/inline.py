@@ -26,6 +26,7 @@ _NUMBER_START = frozenset("0123456789+-−–")
 _DIGITS = frozenset("0123456789")
 _GLUED_SUPERSCRIPTS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "o", "º", "ª"})
 _PERMALINK_SIGNS = frozenset("¶\uf0c1")
+_ALT_BRACKETS = str.maketrans({bracket: BACKSLASH + marks.verbatim(bracket) for bracket in "[]"})
 _MAX_SCRIPT_PIECES = 12
 
 
@@ -149,12 +150,10 @@ class InlineWriter:
         alt = (attributes.get("alt") or "").strip()
         if not alt or _FILE_NAME.fullmatch(alt):
             return
-        if self._in_link:
-            self.pieces.append(f" {alt} ")
-            return
-        source = self._targets[attributes.get("data-src") or attributes.get("src") or ""]
-        image = f" {IMAGE}{_escape_brackets(alt)}{CLOSE}({source}) "
-        self.markup_characters += len(image) - 2
+        # Within a link, the link's target is the one worth its tokens.
+        source = "" if self._in_link else self._targets[attributes.get("data-src") or attributes.get("src") or ""]
+        image = f" {IMAGE}{alt.translate(_ALT_BRACKETS)}{CLOSE}({source}) "
+        self.markup_characters += 5 if self._in_link else len(image) - 2
         self.pieces.append(image)
 
     def _bold(self, _: LexborNode) -> Visit:

@@ -8,13 +8,13 @@ import re
 
 from replay_archive.writing import BLOCK_START, drop_invisible, escape_inline
 
-_STAND_INS = {mark: chr(0xD800 + ord(mark)) for mark in "]*`\\<!"}
+_STAND_INS = {mark: chr(0xD800 + ord(mark)) for mark in "[]*`\\<!"}
 _VERBATIM = str.maketrans(_STAND_INS)
 
 CLOSE = _STAND_INS["]"]
 TICK = _STAND_INS["`"]
 BACKSLASH = _STAND_INS["\\"]
-IMAGE = _STAND_INS["!"] + "["
+IMAGE = _STAND_INS["!"] + _STAND_INS["["]
 BREAK = "\ud900"
 """A line break inside a cell."""
 CELL = "\ud901"

@@ -9,29 +9,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from replay_archive.publication import find_date
 from replay_archive.writing import one_line
 
-_DATE_NAMES = [
-    "article:published_time",
-    "og:article:published_time",
-    "og:published_time",
-    "datepublished",
-    "citation_publication_date",
-    "citation_date",
-    "dcterms.issued",
-    "dc.date.issued",
-    "dcterms.date",
-    "dc.date",
-    "dcterms.created",
-    "pubdate",
-    "publishdate",
-    "publish_date",
-    "publish-date",
-    "publication_date",
-    "article.published",
-    "parsely-pub-date",
-    "sailthru.date",
-    "og:release_date",
-    "date",
-]
+_SURE_DATES = "article:published_time og:article:published_time og:published_time datepublished"
+_OTHER_DATES = (
+    "citation_publication_date citation_date dcterms.issued dc.date.issued dcterms.date dc.date dcterms.created pubdate"
+    " publishdate publish_date publish-date publication_date article.published og:release_date date"
+)
 _STRING = r'\s*+:\s*+"((?:[^"\\]|\\.){1,200}+)"'
 # JSON-LD is often not quite JSON, and two fields are all that is wanted.
 _LINKED_DATE = re.compile(rf'"(?:datePublished|pubDate|uploadDate)"{_STRING}')
@@ -53,7 +35,7 @@ class Metadata:
 
 def read_metadata(tree: LexborHTMLParser) -> Metadata:
     elements: dict[str | None, list[LexborNode]] = {}
-    for node in _declaring_elements(tree):
+    for node in tree.css(":is(meta, title, script, time, base)"):
         elements.setdefault(node.tag, []).append(node)
     meta = _meta_values(elements.get("meta", []))
     linked = " ".join(node.text() for node in elements.get("script", []) if "ld+json" in (node.attrs.get("type") or ""))
@@ -74,10 +56,6 @@ def read_metadata(tree: LexborHTMLParser) -> Metadata:
         description=_first(meta.get("description"), meta.get("og:description")),
         base_href=next(filter(None, (node.attrs.get("href") for node in elements.get("base", []))), ""),
     )
-
-
-def _declaring_elements(tree: LexborHTMLParser) -> list[LexborNode]:
-    return tree.css(":is(meta, title, script, time, base)")
 
 
 def _meta_values(nodes: list[LexborNode]) -> dict[str, str]:
@@ -111,9 +89,9 @@ def _published(meta: dict[str, str], linked: str, times: list[LexborNode]) -> st
         if "publ" in f"{node.attrs.get('itemprop')} {node.attrs.get('class')}".lower() or "pubdate" in node.attrs
     ]
     candidates = [
-        *(meta[name] for name in _DATE_NAMES[:4] if name in meta),
+        *(meta[name] for name in _SURE_DATES.split() if name in meta),
         *(found.replace("\\/", "/") for found in _LINKED_DATE.findall(linked)),
-        *(meta[name] for name in _DATE_NAMES[4:] if name in meta),
+        *(meta[name] for name in _OTHER_DATES.split() if name in meta),
         *(node.attrs.get("datetime") or node.text() for node in (marked or (times if len(times) <= 3 else []))[:3]),
     ]
     return next(filter(None, map(find_date, candidates)), None)

@@ -15,6 +15,8 @@ class Role(Enum):
     MENU = auto()
     CLUTTER = auto()
     COMMENTS = auto()
+    EXTRA = auto()
+    """Clutter within a story, though it may be the point of another kind of page."""
     ASIDE = auto()
     """Clutter, except for the data tables in it: infoboxes and league tables often stand in a side column."""
 
@@ -36,6 +38,10 @@ _CLUTTER = re.compile(
     r"|nocontent|ticker|marquee|xiangguan|tuijian"
 )
 _ARTICLE = re.compile(r"(?:^|\s)(?:article|entry|post|story)[-_]{0,2}(?:body|content|text)(?:\s|$)", re.I)
+_EXTRA = re.compile(
+    r"author|bio|latest|breaking|more|readmore|next|prev|teasers?|excerpt|\w*gallery|slideshow|carousel|player|credits?"
+    r"|buttons?|btn|cta|form|feedback|disclaimer"
+)
 _ASIDE = re.compile(r"sidebar|aside|rail|sidebox|widget")
 _FACTS = re.compile(r"infobox|footnotes?|references|factbox|tweet|embed")
 # Such a class describes the state or subject of an element, not its part in the page: has-sidebar, tag-social.
@@ -91,6 +97,7 @@ def _role_of_names(names: str) -> Role | None:
         (Role.MENU, _MENU),
         (Role.CLUTTER, _CLUTTER),
         (Role.ASIDE, _ASIDE),
+        (Role.EXTRA, _EXTRA),
     ):
         if any(map(pattern.fullmatch, words)):
             return role

@@ -1,14 +1,13 @@
 """Writes a table of data as a pipe table."""
 
 import re
-from dataclasses import dataclass, field
-from itertools import takewhile
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
 from replay_archive import page_limits as limits
-from replay_archive.html.inline import InlineWriter, tag_id
-from replay_archive.html.marks import BACKSLASH, BREAK, CELL, CLOSE, EMPHASIS, escape_start
+from replay_archive.html.inline import InlineWriter
+from replay_archive.html.marks import BACKSLASH, BREAK, CELL, escape_start
 from replay_archive.html.page import Kind
 from replay_archive.html.tables.grid import Grid, is_banner, lay_out, without_blanks
 from replay_archive.html.tables.header import is_title, joined_header, lift_header, plain_header
