@@ -86,8 +86,9 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, object]]:
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for name, value in pairs:
-        if fields.setdefault(name, value) != value:
+        if name in fields and fields[name] != value:
             raise ValueError(f"the field {name!r} is given twice, with different values")
+        fields[name] = value
     return fields
 
 

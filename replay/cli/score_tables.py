@@ -32,7 +32,7 @@ def print_summary(summary: Summary, trials: Sequence[Trial]) -> None:
     print_text(
         f"Scoring: {summary['scoring']}. Judge: {summary['judge'] or 'none'}. Responses: {overall['responses']}."
     )
-    Console().print(table)
+    _print(table)
     print_text("Per cent, with the number of tasks in brackets." + " Max of success is Pass@N." * (count != "1"))
     advice = " They earn nothing here." + " Add --judge MODEL." * (summary["judge"] is None)
     print_text(f"Unjudged cells: {overall['unjudged']}." + advice * bool(overall["unjudged"]))
@@ -73,8 +73,15 @@ def _print_table(title: str, header: Iterable[str], rows: Sequence[Sequence[obje
         table = Table(*(Column(name, overflow="fold") for name in header), box=None)
         for row in rows:
             table.add_row(*map(_text, row))
-        Console().print(table)
+        _print(table)
         print_text()
+
+
+def _print(table: Table) -> None:
+    console = Console(color_system=None)
+    with console.capture() as drawn:
+        console.print(table)
+    print_text("\n".join(line.rstrip() for line in drawn.get().splitlines()))
 
 
 def _text(cell: object) -> Text:

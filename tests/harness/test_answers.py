@@ -23,6 +23,7 @@ def table(reply, task=TASK):
     [
         TABLE,
         TABLE.replace("\n", "\r\n"),
+        "Here it is: | k | v |\n|---|---|\n| a | x |\n| b | y |",
         "k | v\n--- | ---\na | x\nb | y",
         "| k | v |\n| a | x |\n| b | y |",
         "|k|v|\n|:-:|-|\n|a|x\n\n|b|y|",

@@ -65,6 +65,21 @@ def test_gold_that_could_be_misread_is_refused(tmp_path, gold, message):
         load_tasks(layout(tmp_path, gold))
 
 
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (",(code)\na,1", "row 1 has no key"),
+        ("a,1\nTotal,1", "looks like a total"),
+        ("a,#REF!", "spreadsheet error #REF!"),
+        ("a,2020-01-01\nb,43831", "43831 among dates"),
+        ("a,1.200.000\nb,421.878", "421.878, which is read as a decimal"),
+    ],
+)
+def test_what_a_spreadsheet_may_have_changed_is_pointed_out(tmp_path, rows, message):
+    with pytest.warns(UserWarning, match=message):
+        load_tasks(layout(tmp_path, f"城市,Zip Code\n{rows}"))
+
+
 def test_a_task_without_gold_does_not_drop_out(tmp_path):
     (layout(tmp_path, GOLD) / "gold/t1.csv").unlink()
     with pytest.raises(InputError, match=r"set\.jsonl, line 1: no gold table"):

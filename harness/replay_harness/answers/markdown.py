@@ -36,8 +36,10 @@ def markdown_tables(text: str) -> Iterator[Grid]:
             continue
         if grid:
             yield grid
-        framed = line.is_framed
-        grid = Grid(line.cells, [], line.start, line.end) if is_ruled or (framed and not is_last) else None
+        header, framed = line.cells, line.is_framed
+        if after and is_ruled and after.is_framed and not framed and len(header) == len(after.cells) + 1:
+            header, framed = header[1:], True  # the header starts on a line of prose
+        grid = Grid(header, [], line.start, line.end) if is_ruled or (framed and not is_last) else None
     if grid:
         yield grid
 

@@ -23,7 +23,7 @@ def load_reply(folder: Path, request: Mapping[str, object]) -> str | None:
     except (ValueError, RecursionError):
         stored = None
     match stored:
-        case {"request": asked, "reply": str(reply)} if asked == request:
+        case {"request": asked, "reply": str(reply)} if _canonical(asked) == _canonical(request):
             return reply
     raise ReplayError(f"The stored judge reply {path} is damaged. Restore it, or delete it to ask the judge again.")
 

@@ -36,7 +36,7 @@ def wrong(reason: str) -> Mark:
 
 
 def unjudged(*, had_judge: bool) -> Mark:
-    return Mark("unjudged", "the judge gave no verdict" if had_judge else "only a judge can tell, and none was given")
+    return Mark("unjudged", "the judge gave no verdict" if had_judge else "needs a judge")
 
 
 class MarkedRow(NamedTuple):

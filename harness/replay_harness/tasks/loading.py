@@ -1,17 +1,20 @@
 """Finding a task set's files: on disk, or on the Hugging Face hub."""
 
+import warnings
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 from replay_archive.errors import ReplayError
 from replay_harness.files import InputError, read_json
+from replay_harness.tasks.oddities import oddities
 from replay_harness.tasks.records import task_from_record
 from replay_harness.tasks.task import Task
 
 _HUB_PREFIX = "hf:"
 
 
-def load_tasks(source: str | Path) -> dict[str, Task]:
+def load_tasks(source: str | Path, *, warn: Callable[[str], None] = warnings.warn) -> dict[str, Task]:
     """Tasks by id, in the file's order, from a JSON or JSON Lines file, its folder, or `hf:OWNER/NAME[@REVISION]`."""
     name = str(source)
     path = _task_file(_download(name.removeprefix(_HUB_PREFIX)) if name.startswith(_HUB_PREFIX) else Path(source))
@@ -32,6 +35,8 @@ def load_tasks(source: str | Path) -> dict[str, Task]:
             raise InputError(f"{place}: {error}") from None
         if tasks.setdefault(task.instance_id, task) is not task:
             raise InputError(f"{place}: the id {task.instance_id!r} is used twice. Give each task its own.")
+        for oddity in oddities(task):
+            warn(f"{place} ({task.instance_id}): {oddity}")
     return tasks
 
 

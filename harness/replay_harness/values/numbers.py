@@ -18,7 +18,7 @@ _DIGITS = (
     r"|(?:\d{1,30}(?:\.\d{1,30})?|(?<![\w.])\.\d{1,30})(?:e[-+]?\d{1,2}(?![a-z]))?(?!\d)"
 )
 _PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
-_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '](?=\d{3}(?!\d))")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)(?<!\d{4})[ '](?=\d{3}(?!\d))")
 
 
 class Number(NamedTuple):
@@ -77,7 +77,7 @@ def parse_number(cell: str) -> Number | None:
         return None
     if _PLAIN.fullmatch(cell):
         return Number(Decimal(cell), 1, None, 0, len(cell))
-    text = _SPACED_THOUSANDS.sub(",", tidy(cell))
+    text = _SPACED_THOUSANDS.sub("", tidy(cell))
     if not _pattern(True).match(text):
         return None
     number = next(find_numbers(text, words=True), None)

@@ -1,5 +1,6 @@
 """`replay score`"""
 
+import sys
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from pathlib import Path
@@ -81,7 +82,7 @@ def command(
     from replay_harness.scoring.summary import Trial, summarise
     from replay_harness.tasks import load_tasks
 
-    tasks = load_tasks(task_source)
+    tasks = load_tasks(task_source, warn=note)
     responses = read_responses(responses_path, tasks, warn=note)
     judge = judge_settings.judge() if judge_settings else None
     day = _day(today) if diff or scoring == "widesearch" else None
@@ -126,7 +127,6 @@ def _day(today: datetime | None) -> date:
 
 
 def _in_threads(score: Callable[["Response"], "Trial"], responses: Sequence["Response"], workers: int) -> list["Trial"]:
-    import sys
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(workers)

@@ -1,4 +1,4 @@
-"""The scorer that is safe as a reward: nothing but another right cell raises a figure."""
+"""The scorer that is safe as a reward: repeats, hedges and padding earn nothing."""
 
 from replay_harness.scoring.strict.scorer import score_strictly
 
