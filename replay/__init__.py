@@ -12,8 +12,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from replay.evaluation import score
     from replay_archive.errors import ReplayError, UsageError
     from replay_archive.problems import Problem
+    from replay_harness.judge import Judge
+    from replay_harness.scoring import CellScore, Score
+    from replay_harness.tasks import Task, load_tasks
     from replay_index.build.pipeline import BuildError, BuildReport, build_snapshot
     from replay_index.results import Filters, Hit, Matches, Outcome, Page, PageMiss, Passage, Raw, SnapshotError
     from replay_index.snapshot import Snapshot
@@ -22,8 +26,10 @@ if TYPE_CHECKING:
 __all__ = [
     "BuildError",
     "BuildReport",
+    "CellScore",
     "Filters",
     "Hit",
+    "Judge",
     "Matches",
     "Outcome",
     "Page",
@@ -32,17 +38,25 @@ __all__ = [
     "Problem",
     "Raw",
     "ReplayError",
+    "Score",
     "Snapshot",
     "SnapshotError",
+    "Task",
     "Tools",
     "UsageError",
     "build_snapshot",
+    "load_tasks",
+    "score",
 ]
 
-# Searched in order, lightest first.
+# Searched in order.
 _HOMES = (
     "replay_archive.errors",
     "replay_archive.problems",
+    "replay_harness.tasks",
+    "replay_harness.judge",
+    "replay_harness.scoring",
+    "replay.evaluation",
     "replay_index.results",
     "replay_index.snapshot",
     "replay_index.tools",

@@ -3,6 +3,7 @@ from hypothesis import settings
 
 from replay import Snapshot, build_snapshot
 from replay.demo import write_warc
+from tests.support.servers import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -27,3 +28,9 @@ def demo_warc(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo_snapshot(demo_warc):
     return Snapshot(build_snapshot(demo_warc, demo_warc.with_name("snapshot"), workers=1, strict=True).path)
+
+
+@pytest.fixture(scope="session")
+def demo_server(demo_snapshot):
+    with serving(demo_snapshot.path) as client:
+        yield client

@@ -23,6 +23,9 @@ class Filters:
     domains: Sequence[str] = ()
     """Only these hosts and their subdomains. Each may go on with the start of a path."""
     exclude_domains: Sequence[str] = ()
+    phrases: Sequence[str] = ()
+    """Only pages that hold all of these."""
+    exclude_phrases: Sequence[str] = ()
     languages: Sequence[str] = ()
     """Only pages in one of these, such as `en` or `zh`."""
     prefer_language: str | None = None
@@ -34,7 +37,7 @@ class Filters:
     captured_until: date | None = None
 
     def __post_init__(self) -> None:
-        for name in ("domains", "exclude_domains", "languages"):
+        for name in ("domains", "exclude_domains", "phrases", "exclude_phrases", "languages"):
             given = getattr(self, name)
             values = tuple(value for value in ([given] if isinstance(given, str) else given) if value.strip())
             if len(values) > MAX_FILTER_VALUES:

@@ -166,6 +166,10 @@ class Snapshot:
     def close(self) -> None:
         self._catalog.close()
 
+    def __len__(self) -> int:
+        """How many pages can be found by search."""
+        return self._manifest.facts.pages
+
     def __enter__(self) -> Self:
         return self
 

@@ -44,6 +44,7 @@ class Visit:
         filters: Filters | None = None,
         snippet_chars: int = SHORT_SNIPPET_CHARS,
     ) -> list[Hit]:
+        self.before_search(query, n + offset // 50, snippet_chars)
         hits = self.snapshot.search(query, n, offset=offset, filters=filters, snippet_chars=snippet_chars)
         self.events.append(Event("search", query, [Shown(hit.url, hit.snippet) for hit in hits]))
         return hits
@@ -59,7 +60,7 @@ class Visit:
         edit: Callable[[str], str] | None = None,
     ) -> Page:
         """`edit` shortens or restyles the Markdown first, so that the record holds only what is really shown."""
-        with self._noting_misses("open", url):
+        with self._reading("open", url):
             page = self.snapshot.page(url, view=view, part=part, part_chars=part_chars, at=at)
         if edit:
             page = replace(page, markdown=edit(page.markdown))
@@ -67,13 +68,13 @@ class Visit:
         return page
 
     def find(self, url: str, text: str, n: int = 20, *, offset: int = 0, part_chars: int = PART_CHARS) -> Matches:
-        with self._noting_misses("find", url):
+        with self._reading("find", url):
             matches = self.snapshot.find(url, text, n, offset=offset, part_chars=part_chars)
         self.events.append(Event("find", url, [Shown(matches.url, passage.text) for passage in matches.passages]))
         return matches
 
     def raw(self, url: str, *, follow_redirects: bool = True, at: str | None = None) -> Raw:
-        with self._noting_misses("fetch", url):
+        with self._reading("fetch", url):
             raw = self.snapshot.raw(url, follow_redirects=follow_redirects, at=at)
         if raw.status >= 400:
             self.events.append(Event("fetch", url, miss=Outcome.ARCHIVED_ERROR))
@@ -81,8 +82,15 @@ class Visit:
             self.events.append(Event("fetch", url, [] if raw.location else [Shown(raw.url, None)]))
         return raw
 
+    def before_search(self, query: str, hits: int, snippet_chars: int) -> None:
+        """A subclass may refuse the work here, and in `before_reading`, by raising."""
+
+    def before_reading(self, action: Action, url: str) -> None:
+        pass
+
     @contextmanager
-    def _noting_misses(self, action: Action, url: str) -> Iterator[None]:
+    def _reading(self, action: Action, url: str) -> Iterator[None]:
+        self.before_reading(action, url)
         try:
             yield
         except PageMiss as miss:

@@ -18,13 +18,27 @@ snapshot_option = click.option(
     help=f"The snapshot to use.  [default: $REPLAY_SNAPSHOT, then {DEFAULT_SNAPSHOT}]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines on stdout, and nothing else.")
-language_option = click.option(
+tool_language_option = click.option(
     "--tool-language",
     type=click.Choice(["en", "zh"]),
     default="en",
     show_default=True,
     help="The language of the tools' descriptions and messages.",
 )
+mcp_tools_option = click.option(
+    "--mcp-tools",
+    type=click.Choice(["web", "browsecomp-plus"]),
+    default="web",
+    show_default=True,
+    help="`search`, `open` and `find`; or BrowseComp-Plus's `search` and `get_document`.",
+)
+log_option = click.option(
+    "--log",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="Append each request, with the text that it was shown, to this JSON Lines file.",
+)
+episode_option = click.option("--episode", metavar="NAME", help="The log's name for requests that name no episode.")
 
 
 def snapshot_argument(path: Path) -> str:

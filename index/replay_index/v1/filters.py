@@ -8,7 +8,7 @@ from replay_archive import urls
 from replay_index.results import Filters
 from replay_index.v1.analysis import words_of
 from replay_index.v1.fields import SCHEMA, path_term
-from replay_index.v1.query import Condition, ParsedQuery
+from replay_index.v1.query import MAX_QUERY_CHARS, Condition, ParsedQuery
 
 Clause = tuple[Occur, Query]
 _MAX_PHRASE_WORDS = 128
@@ -20,6 +20,8 @@ def filter_clauses(query: ParsedQuery, filters: Filters) -> list[Clause]:
     if filters.domains:
         required.append(any_of([_site(domain) for domain in filters.domains]))
     excluded += [_site(domain) for domain in filters.exclude_domains]
+    required += [phrase("text", words_of(text[:MAX_QUERY_CHARS])) for text in filters.phrases]
+    excluded += [phrase("text", words_of(text[:MAX_QUERY_CHARS])) for text in filters.exclude_phrases]
     if filters.languages:
         required.append(any_of([language_query(tag) for tag in filters.languages]))
     for name, since, until in (

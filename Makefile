@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+SNAPSHOT ?= $(or $(REPLAY_SNAPSHOT),data/snapshot)
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+DEMO_WARC := data/demo.warc.gz
+
+.PHONY: help install index serve demo test lint lock
+
+help:
+	@echo 'make serve            serve $(SNAPSHOT), first indexing the bundled web if there is no snapshot'
+	@echo 'make index WARCS=...  index your files, folders or globs (the bundled web without WARCS)'
+	@echo 'make demo             a tour of the bundled web'
+	@echo 'make test, make lint  the tests; ruff and mypy'
+	@echo 'make lock             write requirements.lock again, after a change of dependencies'
+	@echo 'Variables: SNAPSHOT=DIR, PYTHON=PATH, and ARGS=... for further options of the command'
+
+install: $(VENV)/.installed
+
+$(VENV)/.installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "replay needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
+	@echo 'Installing into $(VENV) ...' >&2
+	@$(PYTHON) -m venv $(VENV)
+	@$(PIP) install --constraint requirements.lock --editable .
+	@touch $@
+
+# Dependency groups need pip 25.1.
+$(VENV)/.group-%: $(VENV)/.installed
+	@echo 'Installing the $* dependencies ...' >&2
+	@$(PIP) install 'pip>=25.1'
+	@$(PIP) install --constraint requirements.lock --group $*
+	@touch $@
+
+index: install
+	@$(if $(WARCS),,$(BIN)/python -m replay.demo $(DEMO_WARC))
+	@$(BIN)/replay index $(or $(WARCS),$(DEMO_WARC)) --out "$(SNAPSHOT)" $(ARGS)
+
+serve: install
+	@test -z "$(subst ",,$(WARCS))" -a -e "$(SNAPSHOT)" || $(MAKE) --no-print-directory index ARGS=
+	@$(BIN)/replay serve --snapshot "$(SNAPSHOT)" $(ARGS)
+
+demo: install
+	@$(BIN)/replay demo $(ARGS)
+
+test: $(VENV)/.group-test
+	$(BIN)/pytest --numprocesses auto $(ARGS)
+
+lint: $(VENV)/.group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import click
+
+from replay.cli.options import episode_option, log_option, mcp_tools_option, snapshot_option, tool_language_option
+
+
+@click.command("mcp")
+@log_option
+@episode_option
+@mcp_tools_option
+@tool_language_option
+@snapshot_option
+def command(log: Path | None, episode: str | None, mcp_tools: str, tool_language: str, snapshot_path: Path) -> None:
+    """Offer search, open and find to an MCP client, over stdio.
+
+    `replay serve` offers the same tools over HTTP, at /mcp.
+
+    \b
+    Example, in a client's settings:
+      {"command": "replay", "args": ["mcp", "--snapshot", "/path/to/snapshot"]}
+    """
+    import asyncio
+
+    from replay.server.lanes import Lanes
+    from replay.server.log import RequestLog
+    from replay.server.mcp import answer_stdio, make_server
+    from replay_index.snapshot import Snapshot
+
+    lanes = Lanes(Snapshot(snapshot_path))
+    asyncio.run(answer_stdio(make_server(lanes, RequestLog(log, episode) if log else None, mcp_tools, tool_language)))

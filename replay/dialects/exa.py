@@ -1,0 +1,99 @@
+"""Exa: search, contents and answer."""
+
+from starlette.responses import Response
+
+from replay.dialects.dialect import Dialect, extractive_answer, given
+from replay.server.call import Call, json_reply, limited
+from replay.server.params import Params
+from replay_archive.errors import UsageError
+from replay_index.results import Filters, Hit, Outcome, Page, PageMiss
+from replay_index.snapshot import LONG_SNIPPET_CHARS
+
+MAX_URLS = 100
+_REQUEST_ID = "replay"
+_ANSWER_SOURCES = 5
+_HIGHLIGHTS = 3
+
+
+def _search(call: Call) -> Response:
+    params = call.params
+    filters = Filters(
+        domains=params.words("includeDomains"),
+        exclude_domains=params.words("excludeDomains"),
+        since=params.day("startPublishedDate"),
+        until=params.day("endPublishedDate"),
+        captured_since=params.day("startCrawlDate"),
+        captured_until=params.day("endCrawlDate"),
+        phrases=params.texts("includeText"),
+        exclude_phrases=params.texts("excludeText"),
+    )
+    count = params.integer("numResults", default=10, least=1, most=100)
+    options = params.nested("contents")
+    results = []
+    for hit in call.visit.search(params.required("query"), count, filters=filters):
+        text = _page(call, hit.url, options).markdown if options.flag("text") else None
+        results.append(given(_identity(hit) | {"score": hit.score, "text": text} | _excerpts(options, [hit.snippet])))
+    return json_reply({"requestId": _REQUEST_ID, "resolvedSearchType": "keyword", "results": results})
+
+
+def _contents(call: Call) -> Response:
+    if not (wanted := limited(call.params.texts("urls", "ids"), "urls", MAX_URLS)):
+        raise UsageError("`urls` is required.")
+    results: list[object] = []
+    statuses: list[object] = []
+    for url in wanted:
+        try:
+            results.append(_content(call, url))
+            statuses.append({"id": url, "status": "success", "source": "cached"})
+        except PageMiss as miss:
+            tag = "CRAWL_UNKNOWN_ERROR" if miss.outcome is Outcome.UNREADABLE else "CRAWL_NOT_FOUND"
+            statuses.append({"id": url, "status": "error", "error": {"tag": tag, "httpStatusCode": miss.status or 404}})
+    return json_reply({"requestId": _REQUEST_ID, "results": results, "statuses": statuses})
+
+
+def _content(call: Call, url: str) -> dict[str, object]:
+    options = call.params
+    with_text = options.flag("text", default=not (options.flag("highlights") or options.flag("summary")))
+    page = _page(call, url, options, None if with_text else LONG_SNIPPET_CHARS)
+    query = options.nested("highlights").text("query") or options.nested("summary").text("query")
+    found = [passage.text for passage in call.visit.find(url, query, _HIGHLIGHTS).passages] if query else []
+    excerpts = _excerpts(options, found or [page.markdown[:LONG_SNIPPET_CHARS]])
+    return given(_identity(page) | {"id": url, "text": page.markdown if with_text else None} | excerpts)
+
+
+def _answer(call: Call) -> Response:
+    if call.params.flag("stream"):
+        raise UsageError("replay does not stream answers. Leave out `stream`.")
+    hits = call.visit.search(call.params.required("query"), _ANSWER_SOURCES, snippet_chars=LONG_SNIPPET_CHARS)
+    with_text = call.params.flag("text")
+    citations = [given(_identity(hit) | {"text": hit.snippet if with_text else None}) for hit in hits]
+    return json_reply({"requestId": _REQUEST_ID, "answer": extractive_answer(hits), "citations": citations})
+
+
+def _page(call: Call, url: str, options: Params, most: int | None = None) -> Page:
+    most = options.nested("text").integer("maxCharacters", default=0) or most
+    return call.visit.page(url, edit=lambda markdown: markdown[:most])
+
+
+def _identity(found: Hit | Page) -> dict[str, object]:
+    published = found.published and f"{found.published}T00:00:00.000Z"
+    return {"id": found.url, "url": found.url, "title": found.title, "publishedDate": published}
+
+
+def _excerpts(options: Params, passages: list[str]) -> dict[str, object]:
+    summary = "\n".join(passages) if options.flag("summary") else None
+    if not options.flag("highlights"):
+        return {"summary": summary}
+    return {"summary": summary, "highlights": passages, "highlightScores": [1.0] * len(passages)}
+
+
+DIALECT = Dialect(
+    prefixes=("/exa",),
+    hosts=("api.exa.ai",),
+    routes={"/search": _search, "/contents": _contents, "/answer": _answer},
+    error_shape=lambda status, message: {
+        "requestId": _REQUEST_ID,
+        "error": message,
+        "tag": {400: "INVALID_REQUEST_BODY", 404: "NOT_FOUND"}.get(status, "DEFAULT_ERROR"),
+    },
+)

@@ -1,0 +1,35 @@
+"""Search-R1's retriever."""
+
+from starlette.responses import Response
+
+from replay.dialects.dialect import Dialect
+from replay.server.call import Call, json_reply, limited
+from replay_archive.errors import UsageError
+from replay_index.results import Hit
+from replay_index.snapshot import LONG_SNIPPET_CHARS, MAX_RESULTS
+
+
+def _retrieve(call: Call) -> Response:
+    params = call.params
+    if params.get("queries") is None:
+        raise UsageError("`queries` is required.")
+    count, with_scores = params.integer("topk", default=3, most=MAX_RESULTS) or 3, params.flag("return_scores")
+    # The long snippet holds the whole of one of Search-R1's 100-word passages.
+    batch = [
+        call.visit.search(query, count, snippet_chars=LONG_SNIPPET_CHARS)
+        for query in limited(params.texts("queries"), "queries")
+    ]
+    return json_reply({"result": [[_item(hit, with_scores) for hit in hits] for hits in batch]})
+
+
+def _item(hit: Hit, with_score: bool) -> object:
+    document = {"id": hit.docid or hit.url, "url": hit.url, "contents": f'"{hit.title}"\n{hit.snippet}'}
+    return {"document": document, "score": hit.score} if with_score else document
+
+
+DIALECT = Dialect(
+    prefixes=("/search-r1",),
+    hosts=(),
+    routes=dict.fromkeys(("/retrieve", "/"), _retrieve),
+    error_shape=lambda status, message: {"detail": message},
+)

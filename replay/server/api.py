@@ -1,0 +1,148 @@
+"""replay's own routes. `openapi.py` describes them."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import wraps
+
+from starlette.responses import Response
+
+from replay.server.call import Call, Handler, HttpError, json_reply, limited, text_reply
+from replay.server.params import Params
+from replay_index.results import Filters, Hit, PageMiss, View
+from replay_index.snapshot import SNIPPET_CHARS
+from replay_index.tools import Tools
+from replay_index.v1.parts import PART_CHARS
+
+_INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
+
+
+def error_shape(status: int, message: str) -> object:
+    return {"error": message}
+
+
+def health(call: Call) -> Response:
+    return json_reply({"status": "ok", "snapshot_id": call.snapshot.id})
+
+
+def info(call: Call) -> Response:
+    return json_reply(call.snapshot.info())
+
+
+def search(call: Call) -> Response:
+    hits = _searcher(call)(call.params.required("q", "query"))
+    return json_reply({"snapshot_id": call.snapshot.id, "results": hits})
+
+
+def search_batch(call: Call) -> Response:
+    if call.params.get("queries") is None:
+        raise HttpError(400, "`queries` is required.")
+    results = list(map(_searcher(call), limited(call.params.texts("queries"), "queries")))
+    return json_reply({"snapshot_id": call.snapshot.id, "results": results})
+
+
+def _searcher(call: Call) -> Callable[[str], list[dict[str, object]]]:
+    params = call.params
+    n, offset = params.integer("n", default=10), params.integer("offset", default=0)
+    filters, size = read_filters(params), SNIPPET_CHARS[params.choice("snippet", *SNIPPET_CHARS)]
+
+    def run(query: str) -> list[dict[str, object]]:
+        hits = call.visit.search(query, n, offset=offset, filters=filters, snippet_chars=size)
+        return [{name: getattr(hit, name) for name in Hit.__slots__} for hit in hits]
+
+    return run
+
+
+def read_filters(params: Params) -> Filters:
+    return Filters(
+        domains=params.words("domain"),
+        exclude_domains=params.words("exclude_domain"),
+        languages=params.words("language"),
+        since=params.day("since"),
+        until=params.day("until"),
+    )
+
+
+def read_view(params: Params) -> View:
+    return "main" if params.choice("view", "main", "full") == "main" else "full"
+
+
+def _telling_outcomes(handler: Handler) -> Handler:
+    @wraps(handler)
+    def answer(call: Call) -> Response:
+        try:
+            return handler(call)
+        except PageMiss as miss:
+            return json_reply(
+                {"error": str(miss), "outcome": miss.outcome, "url": miss.url, "status": miss.status}, 404
+            )
+
+    return answer
+
+
+@_telling_outcomes
+def page(call: Call) -> Response:
+    params = call.params
+    found = call.visit.page(
+        params.required("url"),
+        view=read_view(params),
+        part=params.integer("part", default=0, least=1) or None,
+        part_chars=params.integer("part_chars", default=PART_CHARS),
+        at=params.text("at") or None,
+    )
+    return json_reply(asdict(found))
+
+
+@_telling_outcomes
+def find(call: Call) -> Response:
+    params = call.params
+    n, offset = params.integer("n", default=20), params.integer("offset", default=0)
+    size = params.integer("part_chars", default=PART_CHARS)
+    matches = call.visit.find(params.required("url"), params.required("text"), n, offset=offset, part_chars=size)
+    return json_reply(asdict(matches))
+
+
+@_telling_outcomes
+def raw(call: Call) -> Response:
+    captured = call.visit.raw(call.params.required("url"), at=call.params.text("at") or None)
+    content_type = captured.content_type or "application/octet-stream"
+    # No policy stops a page's preconnect hints, so a browser is shown the source instead.
+    if "text/html" in call.headers.get("accept", "") and any(
+        kind in content_type.lower() for kind in ("html", "xml", "multipart")
+    ):
+        content_type = f"text/plain{''.join(content_type.partition(';')[1:])}"
+    facts = {"Content-Type": content_type, "X-Replay-Status": str(captured.status), "X-Replay-Digest": captured.digest}
+    return Response(captured.body, headers=facts | _INERT | {"Vary": "Accept"})
+
+
+def tool_schemas(call: Call) -> Response:
+    return json_reply({"tools": _tools(call).schemas()})
+
+
+def tool(call: Call) -> Response:
+    reply = _tools(call).call(call.path.rpartition("/")[2], call.params.values)
+    return text_reply(reply.text, 400 if reply.is_error else 200)
+
+
+def _tools(call: Call) -> Tools:
+    return Tools(call.visit, language=call.params.text("tool_language", default="en"))
+
+
+def openapi(call: Call) -> Response:
+    from replay.server.openapi import describe_api
+
+    return json_reply(describe_api())
+
+
+ROUTES: dict[str, Handler] = {
+    "/healthz": health,
+    "/api/info": info,
+    "/api/search": search,
+    "/api/search/batch": search_batch,
+    "/api/page": page,
+    "/api/find": find,
+    "/api/raw": raw,
+    "/api/tools": tool_schemas,
+    "/api/tools/{name}": tool,
+    "/api/openapi.json": openapi,
+    "/openapi.json": openapi,
+}

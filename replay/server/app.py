@@ -1,0 +1,99 @@
+"""Which handler answers which request."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from replay.dialects import DIALECTS, ROOT_PATHS
+from replay.server import api
+from replay.server.call import Call, HttpError
+from replay.server.endpoint import Endpoint
+from replay.server.lanes import MAX_WAITING, Lanes
+from replay.server.log import RequestLog
+from replay.server.origin import answer_as_site
+from replay.ui import pages
+from replay_index.snapshot import Snapshot
+
+PROXIED = "replay.proxied"
+"""A key of the ASGI scope, true when the client believes that it is talking to the host that it names."""
+_METHODS = ["GET", "POST"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Plain data, so that each worker process can make its own application from it."""
+
+    snapshot: Snapshot
+    log: Path | None = None
+    episode: str | None = None
+    """The log's name for requests that name no episode themselves."""
+    tool_language: str = "en"
+    mcp_tools: str = "web"
+    max_waiting: int = MAX_WAITING
+
+
+class App:
+    def __init__(self, settings: Settings) -> None:
+        self._lanes = Lanes(settings.snapshot, settings.max_waiting)
+        self._log = RequestLog(settings.log, settings.episode) if settings.log else None
+        logged, unlogged = partial(Endpoint, self._lanes, self._log), partial(Endpoint, self._lanes, None)
+        self._vendors = {host: logged(each.answer, each.error_shape) for each in DIALECTS for host in each.hosts}
+        self._sites = {scheme: logged(partial(answer_as_site, scheme), api.error_shape) for scheme in ("http", "https")}
+        routes = [
+            Route(path, (unlogged if handler is api.health else logged)(handler, api.error_shape), methods=_METHODS)
+            for path, handler in api.ROUTES.items()
+        ]
+        for dialect in DIALECTS:
+            for prefix in dialect.prefixes:
+                endpoint = logged(dialect.answer, dialect.error_shape, prefix)
+                routes += [Route(prefix, endpoint), Route(prefix + "/{rest:anything}", endpoint)]
+        routes += [Route(path, logged(each.answer, each.error_shape)) for path, each in ROOT_PATHS.items()]
+        routes += [
+            Route(path, unlogged(handler, api.error_shape, heavy=True)) for path, handler in pages.ROUTES.items()
+        ]
+        routes += [Route(path, _Mcp(settings, self._lanes, self._log)) for path in ("/mcp", "/mcp/")]
+        routes.append(Route("/{rest:anything}", logged(_not_served, api.error_shape)))
+        self._routed = Starlette(routes=routes)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._choose(scope)(scope, receive, send)
+
+    def _choose(self, scope: Scope) -> ASGIApp:
+        host = next((value for name, value in scope.get("headers", ()) if name == b"host"), b"")
+        if vendor := self._vendors.get(host.decode("latin-1").lower().partition(":")[0].rstrip(".")):
+            return vendor
+        return self._sites[scope["scheme"]] if scope.get(PROXIED) else self._routed
+
+
+class _Mcp:
+    """The SDK takes a second to import, so it waits for its first request."""
+
+    def __init__(self, settings: Settings, lanes: Lanes, log: RequestLog | None) -> None:
+        self._arguments = (lanes, log, settings.mcp_tools, settings.tool_language)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        from replay.server.mcp import answer_http, make_server
+
+        await answer_http(make_server(*self._arguments), scope, receive, send)
+
+
+class _Anything(PathConvertor):
+    """Starlette's own `path` does not match an escaped line break."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("anything", _Anything())
+
+
+def _not_served(call: Call) -> Response:
+    bases = ", ".join(dialect.prefixes[0] for dialect in DIALECTS)
+    raise HttpError(
+        404, f"{call.method} {call.path[:200]} is not served. See /api/openapi.json, or use one of: {bases}."
+    )

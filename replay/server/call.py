@@ -1,0 +1,89 @@
+"""What a handler gets and gives."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
+
+from starlette.responses import Response
+
+from replay.server.params import Params, Repeated, parse_json
+from replay_archive.errors import ReplayError, UsageError
+from replay_index.snapshot import Snapshot
+from replay_index.visit import Visit
+
+MAX_BATCH = 4096
+_MAX_FIELDS = 4096
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
+
+
+class HttpError(ReplayError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass
+class Call:
+    method: str
+    path: str
+    """Below the dialect's base URL, as it was sent."""
+    query_string: str
+    headers: Mapping[str, str]
+    """By lower-case name."""
+    body: bytes
+    visit: Visit
+    _params: Params | None = None
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.visit.snapshot
+
+    @property
+    def target(self) -> str:
+        return f"{self.path}?{self.query_string}" if self.query_string else self.path
+
+    @property
+    def params(self) -> Params:
+        """The query string and the body together. Bodies are told by their content, as clients often mislabel them."""
+        if self._params is None:
+            values = _read_fields(self.query_string)
+            body = self.body.removeprefix(b"\xef\xbb\xbf").strip()
+            if body.startswith((b"{", b"[")) or (body and "json" in self.headers.get("content-type", "")):
+                values |= Params(parse_json(body, "The body"), "The body").values
+            elif body:
+                values |= _read_fields(body.decode(errors="replace"))
+            self._params = Params(values)
+        return self._params
+
+
+Handler = Callable[[Call], Response]
+"""Has no effect but its reply, so it may be started again on another thread."""
+ErrorShape = Callable[[int, str], object]
+"""The JSON body for a status and a message."""
+
+
+def json_reply(content: object, status: int = 200) -> Response:
+    # A lone surrogate from the request becomes its JSON escape.
+    return Response(_ENCODER.encode(content).encode(errors="backslashreplace"), status, media_type="application/json")
+
+
+def text_reply(text: str, status: int = 200) -> Response:
+    return Response(text.encode(errors="replace"), status, {"X-Content-Type-Options": "nosniff"}, "text/plain")
+
+
+def limited(items: list[str], name: str, most: int = MAX_BATCH) -> list[str]:
+    if len(items) > most:
+        raise UsageError(f"`{name}` has {len(items):,} entries, and the limit is {most:,}. Send several requests.")
+    return items
+
+
+def _read_fields(text: str) -> dict[str, object]:
+    try:
+        pairs = parse_qsl(text, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
+    except ValueError:
+        raise UsageError(f"The request has more than {_MAX_FIELDS:,} fields.") from None
+    lists: dict[str, Repeated] = {}
+    for name, value in pairs:
+        lists.setdefault(name, Repeated()).append(value)
+    return {name: values if len(values) > 1 else values[0] for name, values in lists.items()}

@@ -1,0 +1,61 @@
+"""Light requests are answered on the event loop, which is quickest. Heavy ones wait for a thread, and stall nobody."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from replay.server.call import HttpError
+from replay_index.snapshot import Snapshot
+from replay_index.visit import Action, Visit
+
+THREADS = 4
+MAX_WAITING = 1024
+# A unit is roughly a microsecond of work.
+_LIGHT_COST = 20_000
+_COST_PER_BYTE = {"fetch": 0.005, "open": 0.02, "find": 0.2}
+
+Result = TypeVar("Result")
+
+
+class _TooHeavyError(Exception):
+    pass
+
+
+class _LightVisit(Visit):
+    """Gives up before any step that would take it over its budget."""
+
+    _spent = 0.0
+
+    def before_search(self, query: str, hits: int, snippet_chars: int) -> None:
+        matching = len(query) * (20 + len(self.snapshot) / 500)
+        self._spend(matching + hits * snippet_chars / 4)
+
+    def before_reading(self, action: Action, url: str) -> None:
+        self._spend(200 + self.snapshot.size_of(url) * _COST_PER_BYTE[action])
+
+    def _spend(self, cost: float) -> None:
+        self._spent += cost
+        if self._spent > _LIGHT_COST:
+            raise _TooHeavyError
+
+
+class Lanes:
+    def __init__(self, snapshot: Snapshot, max_waiting: int = MAX_WAITING) -> None:
+        self.snapshot = snapshot
+        self._threads = ThreadPoolExecutor(THREADS, "replay")
+        self._room = max_waiting
+
+    async def run(self, work: Callable[[Visit], Result], *, heavy: bool = False) -> Result:
+        if not heavy:
+            try:
+                return work(_LightVisit(self.snapshot))
+            except _TooHeavyError:
+                pass
+        if self._room <= 0:
+            raise HttpError(503, "The server is busy. Send the same request again in a moment.")
+        self._room -= 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, work, Visit(self.snapshot))
+        finally:
+            self._room += 1

@@ -1,0 +1,71 @@
+"""The tools over the Model Context Protocol, on stdio and streamable HTTP."""
+
+import json
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
+
+from replay.dialects.browsecomp import BrowseCompTools
+from replay.server.call import Call
+from replay.server.lanes import Lanes
+from replay.server.log import RequestLog
+from replay_archive.errors import ReplayError
+from replay_index.tools import ToolReply, Tools
+from replay_index.visit import Visit
+
+Context = ServerRequestContext[Any, Any]
+
+
+def make_server(lanes: Lanes, log: RequestLog | None, toolset: str, language: str) -> Server[Any]:
+    def tools(visit: Visit) -> Tools | BrowseCompTools:
+        return Tools(visit, language=language) if toolset == "web" else BrowseCompTools(visit)
+
+    async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        functions = (schema["function"] for schema in tools(Visit(lanes.snapshot)).schemas())
+        return types.ListToolsResult(tools=[_describe(function) for function in functions])
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        arguments = params.arguments or {}
+
+        def work(visit: Visit) -> tuple[ToolReply, Visit]:
+            return tools(visit).call(params.name, arguments), visit
+
+        try:
+            reply, visit = await lanes.run(work)
+        except ReplayError as error:
+            reply, visit = ToolReply(str(error), True), Visit(lanes.snapshot)
+        if log:
+            headers, query = (dict(context.request.headers), context.request.url.query) if context.request else ({}, "")
+            call = Call("MCP", params.name, query, headers, json.dumps(arguments).encode(), visit)
+            log.write(call, f"/mcp/{params.name}", 400 if reply.is_error else 200)
+        return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
+
+    name = "replay" if toolset == "web" else "search-server"
+    return Server(name, version=version("replay-search"), on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def _describe(function: Mapping[str, Any]) -> types.Tool:
+    return types.Tool(
+        name=function["name"],
+        description=function["description"],
+        input_schema=function["parameters"],
+        annotations=types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False),
+    )
+
+
+async def answer_http(server: Server[Any], scope: Scope, receive: Receive, send: Send) -> None:
+    """Keeps no state between requests, so any worker or replica can answer any of them."""
+    manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
+
+
+async def answer_stdio(server: Server[Any]) -> None:
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())

@@ -1,0 +1,63 @@
+"""Start uvicorn on a socket."""
+
+import asyncio
+import errno
+import socket
+from contextlib import suppress
+from functools import partial
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from replay.server.app import App, Settings
+from replay.server.protocol import Protocol
+from replay_archive.errors import ReplayError
+
+_BACKLOG = 4096
+# Agents think for minutes between requests, and some clients do not retry on a connection that has been closed.
+_KEEP_ALIVE_SECONDS = 900
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, UnicodeError) as error:
+        in_use = getattr(error, "errno", None) == errno.EADDRINUSE
+        step = "Stop what uses it, or choose another --port." if in_use else "Check --host and --port."
+        raise ReplayError(f"Cannot listen on {host}:{port}: {error}. {step}") from error
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def configure(settings: Settings, workers: int = 1, protocol: type[asyncio.Protocol] = Protocol) -> uvicorn.Config:
+    return uvicorn.Config(
+        partial(App, settings),
+        factory=True,
+        workers=workers,
+        http=protocol,
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,
+        backlog=_BACKLOG,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=5,
+        # uvicorn's own log would show keys in query strings, and its Date header would put a clock in every reply.
+        access_log=False,
+        log_level="error",
+        date_header=False,
+        server_header=False,
+    )
+
+
+def run(config: uvicorn.Config, listener: socket.socket) -> None:
+    """Serves until interrupted."""
+    with suppress(KeyboardInterrupt):
+        if config.workers > 1:
+            Multiprocess(config, [listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])
