@@ -1,0 +1,90 @@
+"""URLs in JSON. Where it records an agent at work, only those that the agent asked for or cited."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from replay_harness.harvest.lists import urls_in_value
+from replay_harness.harvest.prose import urls_in_prose
+
+_NOT_BLANK = re.compile(r"[^\s,\ufeff]")
+_ANSWER_FIELDS = ("response", "answer", "final_answer")
+_ADDRESS_FIELDS = ("url", "urls", "uri", "link", "links", "href", "website")
+_TEXT_FIELDS = ("content", "tool_calls")
+
+
+def parse_json(text: str) -> tuple[list[object], list[int]]:
+    """The values of a JSON or JSON Lines text, and the numbers of the lines that hold none, as a cut log's last."""
+    decoder = json.JSONDecoder(strict=False, parse_int=str)
+    try:
+        values, end = [], 0
+        while start := _NOT_BLANK.search(text, end):
+            value, end = decoder.raw_decode(text, start.start())
+            values.append(value)
+        return values, []
+    except (ValueError, RecursionError):
+        values, broken = [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line := line.strip(" \t,\ufeff"):
+                values.append(decoder.decode(line))
+        except (ValueError, RecursionError):
+            broken.append(number)
+    return values, broken
+
+
+def is_trace(values: list[object]) -> bool:
+    return any(_is_event(node) or _is_request(node) or node.get("role") == "tool" for node in _objects(values))
+
+
+def urls_in_json(value: object) -> list[str]:
+    return [url for key, text in _leaves(value) for url in _urls_in_field(key, text)]
+
+
+def urls_in_trace(values: list[object], *, misses_only: bool) -> list[str]:
+    found: list[str] = []
+    for node in _objects(values):
+        if _is_event(node):
+            if node.get("miss") or not misses_only:
+                found += urls_in_value(str(node["target"]), bare=True) if node["action"] != "search" else []
+        elif not misses_only:
+            fields = _TEXT_FIELDS if node.get("role") == "assistant" else ()
+            found += urls_in_json([node.get(field) for field in fields])
+            answers = (node.get(field) for field in _ANSWER_FIELDS)
+            found += [url for answer in answers if isinstance(answer, str) for url in urls_in_prose(answer)]
+    return found
+
+
+def _is_event(node: dict[str, object]) -> bool:
+    return node.get("action") in ("search", "open", "find", "fetch") and "target" in node
+
+
+def _is_request(node: dict[str, object]) -> bool:
+    return isinstance(node.get("events"), list) and "method" in node
+
+
+def _urls_in_field(key: str, text: str) -> list[str]:
+    # Tool calls hold their arguments as JSON within JSON, with its own escapes.
+    if key == "arguments" and (values := parse_json(text)[0]):
+        return [url for key, text in _leaves(values) for url in urls_in_value(text, bare=key in _ADDRESS_FIELDS)]
+    return urls_in_value(text, bare=key in _ADDRESS_FIELDS)
+
+
+def _objects(value: object) -> Iterator[dict[str, object]]:
+    return (node for _, node in _walk(value) if isinstance(node, dict))
+
+
+def _leaves(value: object) -> Iterator[tuple[str, str]]:
+    return ((key, node) for key, node in _walk(value) if isinstance(node, str))
+
+
+def _walk(value: object) -> Iterator[tuple[str, object]]:
+    """Every node in the text's order, with the lower-case name of the field that holds it."""
+    stack = [("", value)]
+    while stack:
+        key, node = stack.pop()
+        yield key, node
+        if isinstance(node, dict):
+            stack += [(name.lower(), child) for name, child in reversed(node.items())]
+        elif isinstance(node, list):
+            stack += [(key, child) for child in reversed(node)]

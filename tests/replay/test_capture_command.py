@@ -1,0 +1,71 @@
+import json
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+from click.testing import CliRunner
+
+from replay.cli import main
+from tests.support.sites import Site, captures_in, endless, isolate, reply
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    isolate(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+
+
+def replay(*arguments):
+    return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+def test_counts_and_failures_are_reported(tmp_path):
+    with Site({"/": '<a href="/a">a</a><a href="/gone">gone</a>', "/a": "a"}) as site:
+        (tmp_path / "urls.txt").write_text(f"{site.url}/\n")
+        arguments = ["capture", "urls.txt", "--out", "new/a.warc.gz", "--depth", "1", "--rate", "0", "--allow-private"]
+        first, second = replay(*arguments, "--json"), replay(*arguments)
+    report = json.loads(first.stdout)
+    assert (first.exit_code, report["captured"], report["http_error"], report["timed_out"]) == (0, 2, 1, 0)
+    assert [(failure["url"], failure["status"]) for failure in report["failures"]] == [(f"{site.url}/gone", 404)]
+    assert f"{site.url}/gone: HTTP 404 Not Found" in second.stderr
+    assert "3 URLs (2 already captured, 1 http error)" in second.stdout
+
+
+def test_capturing_nothing_is_a_failure():
+    with Site({"/": "inside"}) as site:
+        done = replay("capture", site.url, "--out", "a.warc.gz", "--json")
+    assert (done.exit_code, json.loads(done.stdout)["private_address"]) == (1, 1)
+    assert "--allow-private" in done.stderr and not site.requests
+
+
+def test_a_dry_run_lists_urls_without_credentials(tmp_path):
+    done = replay("capture", "https://me:secret@A.test/x#y", "--dry-run")
+    assert done.stdout == "https://a.test/x\n" and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("options", [[], ["--out", "a.txt"], ["--out", "a.warc.gz", "--rate", "-1"]])
+def test_wrong_usage(options):
+    assert replay("capture", "https://nowhere.invalid/", *options).exit_code == 2
+
+
+@pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_capture_resumes_and_indexes_strictly(tmp_path, kill):
+    reached = threading.Event()
+
+    def stall(handler):
+        reached.set()
+        endless(b"x", pause=0.05)(handler)
+
+    routes = {"/": '<p>Home</p><a href="/a">a</a>', "/a": '<p>First</p><a href="/b">b</a>'}
+    with Site(routes | {"/b": [stall, reply("<p>Second")]}) as site:
+        arguments = ["capture", site.url, "--out", "a.warc.gz", "--depth", "2", "--rate", "0", "--allow-private"]
+        with subprocess.Popen([sys.executable, "-m", "replay", *arguments], stderr=subprocess.PIPE) as process:
+            assert reached.wait(60)
+            process.send_signal(kill)
+            assert b"Traceback" not in process.communicate()[1]
+        assert len(captures_in(tmp_path / "a.warc.gz")) == 2
+        report = json.loads(replay(*arguments, "--json").stdout)
+    assert (report["already_captured"], report["captured"], site.hits["/"]) == (2, 1, 1)
+    assert json.loads(replay("index", "a.warc.gz", "--strict", "--workers", "1", "--json").stdout)["pages"] == 3
