@@ -2,7 +2,10 @@
 
 import re
 
+from replay_archive import page_limits as limits
+
 _MAX_LENGTH = 2_000
+_CHEAP_GROWTH = 80
 _PARTS = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*+):)?(//[^/?#]*+)?([^?#]*+)(\?[^#]*+)?(#.*+)?", re.S)
 _SAFE = r"[A-Za-z0-9_%/:#?&=+,;~@!$'.-]*+"
 _PLAIN = re.compile(rf"(?:https?:(?=//))?/{_SAFE}(?:\({_SAFE}\){_SAFE})?")
@@ -19,6 +22,7 @@ class Targets(dict[str, str]):
         self._page = page_url.partition("#")[0]
         base = _join(_split(self._page), base_href.strip())
         self._base = _split(base if base.startswith(("http:", "https:")) else self._page)
+        self._growth = 0
         self._scheme = f"{self._base[0]}:" if self._base[0] in _SCHEMES else ""
         self._origin = _escape(self._scheme + self._base[1]) if self._scheme else ""
 
@@ -33,7 +37,12 @@ class Targets(dict[str, str]):
             url = href
         if len(url) > _MAX_LENGTH or ("#" in url and url.partition("#")[0] == self._page):
             url = ""
-        self[href] = url
+        if len(url) - len(href) < _CHEAP_GROWTH:
+            self[href] = url
+        else:
+            # A long base makes each short link long; every use is counted, so none is cached.
+            self._growth += len(url)
+            limits.check(self._growth, limits.OUTPUT_CHARACTERS, "characters of text")
         return url
 
     def _resolve(self, href: str) -> str:

@@ -40,7 +40,7 @@ def _read(text: str, url: str, delimiters: str) -> Document:
     width = max(map(len, rows), default=0)
     if width < 2:
         return read_text(text, url)
-    limits.check(width * len(rows), limits.TABLE_CELLS, "cells in one table")
+    limits.check(width * len(rows), limits.TABLE_CELLS, "table cells")
     # Spreadsheets often carry a title and notes above the header.
     first = next(number for number, row in enumerate(rows) if len(row) > 1)
     caption = " ".join(escape_cell(row[0]) for row in rows[:first])

@@ -83,7 +83,7 @@ def _normalised(lines: list[str], targets: Targets) -> Iterator[str]:
 def _table(lines: list[str]) -> str:
     rows = [[cell.replace("|", "\\|") for cell in split_cells(line)] for line in lines]
     width = max(map(len, rows))
-    limits.check(width * len(rows), limits.TABLE_CELLS, "cells in one table")
+    limits.check(width * len(rows), limits.TABLE_CELLS, "table cells")
     header, *body = (row + [""] * (width - len(row)) for row in rows)
     return pipe_table(header, body)
 

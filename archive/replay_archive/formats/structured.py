@@ -88,7 +88,7 @@ def _as_table(value: Value) -> str:
     cells = len(keys) * len(records)
     if len(records) < len(value) or not 0 < len(keys) <= _MAX_COLUMNS or cells > 3 * sum(map(len, records)):
         return ""
-    limits.check(cells, limits.TABLE_CELLS, "cells in one table")
+    limits.check(cells, limits.TABLE_CELLS, "table cells")
     header = [escape_cell(one_line(key)) if isinstance(value[0], tuple) else "" for key in keys]
     return pipe_table(header, ([escape_cell(_flat(record.get(key, ""))) for key in keys] for record in records))
 

@@ -40,6 +40,8 @@ def read_html(source: str, url: str) -> Document:
     page = write_page(body, Targets(url, metadata.base_href))
     full = "".join(page.blocks).lstrip()
     _check_not_shell(page, full, tree)
+    if not full:
+        raise UnreadableError("the page has no text")
     density = _DENSITIES.get(detect_language(full) or "", 1.0)
     main = main_view(Outline(page, density), metadata.title, dated=metadata.published is not None) or full
     return Document(

@@ -9,6 +9,7 @@ from replay_archive.html import marks
 from replay_archive.html.inline import BLOCK_TAGS, INLINE_HANDLERS, InlineWriter, Visit, handlers
 from replay_archive.html.page import Kind, Measure, Page, Region
 from replay_archive.html.tables import write_table
+from replay_archive.html.tables.grid import lay_out
 from replay_archive.html.tables.reading import holds_data, read_table
 from replay_archive.targets import Targets
 from replay_archive.writing import INVISIBLE, clean_lines, drop_invisible, fence
@@ -16,7 +17,8 @@ from replay_archive.writing import INVISIBLE, clean_lines, drop_invisible, fence
 _TEXT = Kind.TEXT  # Looking up an enum member is slow enough to show in a profile.
 _RISKY_STARTS = frozenset("0123456789#-+:>|=~" + INVISIBLE)
 _MAX_INDENT = 24
-_MAX_INSPECTED_TABLE_DEPTH = 12
+_MAX_INSPECTED_DEPTH = 20
+"""Looking into each of a long chain of unclosed tables or headings would take quadratic time."""
 _SHORT_CELL = 80
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang)-([\w+#-]{1,20})", re.A)
 _BLOCKS_OR_CONTROLS = "p + p, div + div + div, table, ul, ol, pre, span[class*=editsection]"
@@ -48,8 +50,8 @@ class _PageWriter(InlineWriter):
         self._heading_mark = ""
         self._numbers: list[int | None] = []
         """The next number of each open list; None for bullets."""
-        self._table_depth = 0
-        self._table_characters = 0
+        self._wrappers = 0
+        self._table_cells = self._table_characters = 0
 
     def break_line(self, _: LexborNode | None = None) -> None:
         self._breaks += 1
@@ -111,10 +113,12 @@ class _PageWriter(InlineWriter):
             self.page.regions.append(Region(node, start, end))
 
     def _heading(self, node: LexborNode) -> Visit:
-        inside = node.css(_BLOCKS_OR_CONTROLS)
+        is_deep = self._wrappers > _MAX_INSPECTED_DEPTH
+        is_nested = self._heading_mark or (is_deep and node.css_first("p, div, table, ul, ol, pre"))
+        inside = [] if is_nested else node.css(_BLOCKS_OR_CONTROLS)
         # A heading that was never closed holds the rest of the page, which must not become one line.
-        if self._heading_mark or any(element.tag not in ("a", "span") for element in inside):
-            yield from self._container(node)
+        if is_nested or any(element.tag != "span" for element in inside):
+            yield from self._wrapper(node)
             return
         for control in inside:
             control.decompose(recursive=False)
@@ -175,7 +179,7 @@ class _PageWriter(InlineWriter):
         self._note_region(node, start)
 
     def _preformatted(self, node: LexborNode) -> Visit | None:
-        if node.css_first("table, pre") is not None:
+        if node.css_first("table, pre pre") is not None:
             return self._container(node)
         if len(links := node.css("a[href]")) > 2 and _is_directory(node, links):
             for link in links:
@@ -194,16 +198,18 @@ class _PageWriter(InlineWriter):
         return None
 
     def _table(self, node: LexborNode) -> Visit | None:
-        # Looking into each of a long chain of unclosed tables would take quadratic time.
-        if self._table_depth > _MAX_INSPECTED_TABLE_DEPTH and node.css_first("td table, th table, caption table"):
-            return self._layout_table(node)
+        if self._wrappers > _MAX_INSPECTED_DEPTH and node.css_first("td table, th table, caption table"):
+            return self._wrapper(node)
         table = read_table(node)
         if not holds_data(table):
-            return self._layout_table(node)
+            return self._wrapper(node)
         self.break_line()
         cells = self._cells
         cells.link_characters = cells.markup_characters = 0
-        written = write_table(table, cells)
+        grid = lay_out(table)
+        self._table_cells += len(grid) * len(grid[0])
+        limits.check(self._table_cells, limits.TABLE_CELLS, "table cells")
+        written = write_table(table, grid, cells)
         if written.markdown:
             self._table_characters += len(written.markdown)
             limits.check(self._table_characters, limits.OUTPUT_CHARACTERS, "characters of text")
@@ -213,10 +219,11 @@ class _PageWriter(InlineWriter):
             self._note_region(node, len(self.page.blocks) - 1)
         return None
 
-    def _layout_table(self, node: LexborNode) -> Visit:
-        self._table_depth += 1
+    def _wrapper(self, node: LexborNode) -> Visit:
+        """A table or a heading that turned out to hold a part of the page."""
+        self._wrappers += 1
         yield from self._container(node)
-        self._table_depth -= 1
+        self._wrappers -= 1
 
     def _layout_cell(self, node: LexborNode) -> Visit:
         """Short neighbours, such as a label and its value, share a line."""

@@ -28,14 +28,17 @@ _MAX_TEASERS = 12
 """More links than this are a list that the author meant."""
 _PASSAGE = 100
 _IMAGE = re.compile(r"\n++\[?!\[([^\]]++)\]\(\S*+$")
-_LIST_ITEM = re.compile(r"\s*+(?:-|[0-9]++\.) ")
 
 
 def main_view(outline: Outline, title: str, *, dated: bool) -> str:
     headline = find_headline(outline, title)
     chain = outline.ancestry(find_core(outline, headline))
-    dated = dated or _has_dateline(outline, outline.regions[chain[0]])
-    spared = {*chain, *(() if dated else _dominant(outline))}
+    core = outline.regions[chain[0]]
+    is_slight = sum(outline.prose[core.start : core.end]) < SHORT_ARTICLE
+    if is_slight and any(outline.roles[number] is Role.FRAME for number in chain):
+        chain = chain[-1:]  # The only sentence of a page of links is often in its footer.
+    dated = dated or _has_dateline(outline, core)
+    spared = {*chain, *(_dominant(outline) if is_slight or not dated else ())}
     keep = _without_clutter(outline, spared, _CLUTTER)
     if _is_thin(outline, keep):
         keep = _without_clutter(outline, spared, _SURELY_CLUTTER)
@@ -124,7 +127,7 @@ def _trim_story(outline: Outline, keep: list[bool], extent: Region, title: str) 
 
 def _is_teaser(outline: Outline, block: int) -> bool:
     opens_section = outline.kinds[block] is Kind.HEADING and any(outline.prose[block + 1 : block + 3])
-    length = _LISTED_TEASER if _LIST_ITEM.match(outline.blocks[block]) else _TEASER
+    length = _LISTED_TEASER if outline.is_item(block) else _TEASER
     return outline.linked[block] > max(length, 0.7 * outline.sizes[block]) and not opens_section
 
 

@@ -37,12 +37,8 @@ def _widened(
     """The outermost ancestor that adds enough prose to pay for its links, or in which the core's text goes on."""
     best = outline.regions[chain[0]]
     is_article = dated and prose.of(best) >= _FULL_ARTICLE
-    # Short lines are bylines and buttons around an article, but facts on the page of a product or a job.
-    gain, line_cost = (_ARTICLE_GAIN, _SHORT_BLOCK_COST) if is_article else (1, 0)
-    worth = Totals(
-        (own or (size - linked) * _SHORT_TEXT_WORTH - linked - line_cost) * kept
-        for own, size, linked, kept in zip(outline.prose, outline.sizes, outline.linked, keep, strict=True)
-    )
+    gain = _ARTICLE_GAIN if is_article else 1
+    worth = Totals(_worth(outline, block, is_article) if kept else 0 for block, kept in enumerate(keep))
     posts, continued = _like_core(outline, best, keep, prose), _continued(outline, chain, keep, prose)
     for child, number in pairwise(chain):
         inner, outer = outline.regions[child], outline.regions[number]
@@ -54,6 +50,14 @@ def _widened(
         ):
             best = outer
     return best
+
+
+def _worth(outline: Outline, block: int, is_article: bool) -> float:
+    if prose := outline.prose[block]:
+        return prose
+    # Short lines are bylines and buttons around an article, but facts in a list or on the page of a product.
+    cost = _SHORT_BLOCK_COST if is_article and not outline.is_item(block) else 0
+    return (outline.sizes[block] - outline.linked[block]) * _SHORT_TEXT_WORTH - outline.linked[block] - cost
 
 
 def _like_core(outline: Outline, core: Region, keep: list[bool], prose: Totals) -> list[Region]:

@@ -18,6 +18,7 @@ _FORMATTING = _names(b"b big code em font i s small strike strong tt u")
 _VOID = _names(b"area base br col embed hr img input link meta param source track wbr html head body frame")
 _CELLS = _names(b"td th caption object")
 _TABLE_PARTS = _names(b"table tbody thead tfoot tr td th caption colgroup")
+_ROW_HOLDERS = [b"table", b"tbody", b"thead", b"tfoot", b"tr"]
 _BLOCKS = _TABLE_PARTS | _names(
     b"address article aside blockquote button center dd details div dl dt fieldset figure footer form h1 h2 h3 h4 h5 h6"
     b" header li main menu nav object ol p pre section select template ul"
@@ -31,7 +32,7 @@ _IMPLIED_ENDS = {
         (b"tbody thead tfoot", b"tbody thead tfoot tr", b"table"),
         (b"li", b"li", b"ul ol menu table section blockquote"),
         (b"dd dt", b"dd dt", b"dl table section blockquote"),
-        (b"p", b"p", b"table button object"),
+        (b"button", b"button", b"table object"),
         (b"a", b"a", b"table object"),
         (b"option optgroup", b"option optgroup", b"select div"),
     )
@@ -46,7 +47,7 @@ _TOKEN = re.compile(
     rb"|(/?)([a-z][^\s/>]*+)((?:%b)*+)([\s/]*+)(>[^<]*+</\3>)?)" % _ATTRIBUTE,
     re.I | re.S,
 )
-_FORMATTING_WITH_ATTRIBUTES = re.compile(rb"<(?:[bisu]|big|code|em|font|s(?:mall|trike|trong)|tt)[\s/]")
+_PILING_TAGS = re.compile(rb"<([bisu]|body|html|big|code|em|font|s(?:mall|trike|trong)|tt)[\s/]")
 _END_AFTER_QUOTE = re.compile(rb'">(?<![=\s]">)')
 _DOUBLE_QUOTED_END = re.compile(rb"""=\s*+"[^">]*+>""")
 _SINGLE_QUOTED_END = re.compile(rb"'(?<=[=\s]')(?<![^=\s]\s')[^'>]*+>")
@@ -55,16 +56,15 @@ _SINGLE_QUOTED_END = re.compile(rb"'(?<=[=\s]')(?<![^=\s]\s')[^'>]*+>")
 def check_markup(html: bytes) -> None:
     tags = html.count(b"<")
     limits.check(tags, limits.TAGS, "tags")
-    if tags > limits.NESTING or _may_reopen_too_much(html, tags) or _may_have_crowded_tag(html):
+    if tags > limits.NESTING or _may_pile_up(html, tags) or _may_have_crowded_tag(html):
         _follow_tags(html)
 
 
-def _may_reopen_too_much(html: bytes, tags: int) -> bool:
-    """Each tag can make the parser reopen every formatting element that was left open."""
-    if tags * tags <= 4 * limits.REOPENED_TAGS:
-        return False
-    distinct = len(_FORMATTING_WITH_ATTRIBUTES.findall(html.lower())) + _IDENTICAL_REOPENED * len(_FORMATTING)
-    return distinct * tags > limits.REOPENED_TAGS
+def _may_pile_up(html: bytes, tags: int) -> bool:
+    """Any tag can make the parser reopen all unclosed formatting, and each <body> adds its attributes to the first."""
+    names = _PILING_TAGS.findall(html.lower())
+    reopenable = len(names) + _IDENTICAL_REOPENED * len(_FORMATTING)
+    return reopenable * tags > limits.REOPENED_TAGS or names.count(b"body") + names.count(b"html") > 4
 
 
 def _may_have_crowded_tag(html: bytes) -> bool:
@@ -94,6 +94,8 @@ def _follow_tags(html: bytes) -> None:
             limits.check(len(root_attributes), limits.ATTRIBUTES, "attributes on one tag")
         elif name and name not in _VOID and not (closed_at_once and name not in _BLOCKS):
             elements.start(name, attributes, self_closing=tail.endswith(b"/"))
+        elif name == b"hr":
+            elements.end(b"p")
         depth_sum += len(elements.stack)
     limits.check(depth_sum, limits.NESTING_SUM, "levels of nesting, summed over its tags")
 
@@ -113,9 +115,12 @@ class _OpenElements:
         if self_closing and name not in _BLOCKS and self._innermost([b"svg", b"math"]) >= 0:
             return
         if name in _IMPLIED_ENDS:
-            closed, fences = _IMPLIED_ENDS[name]
-            while (place := self._innermost(closed)) >= 0 and place > self._innermost(fences):
-                self._close_from(place)
+            self._close_within(*_IMPLIED_ENDS[name])
+        if name in _TABLE_PARTS and name != b"table":
+            # Whatever was opened between a table's cells is closed by the next of them.
+            self._close_from(self._innermost(_ROW_HOLDERS) + 1 or len(self.stack))
+        elif name in _BLOCKS:
+            self._close_within([b"p"], [b"table", b"button", b"object"])
         self._places[name].append(len(self.stack))
         if name in _BLOCKS:
             self._block_places.append(len(self.stack))
@@ -137,6 +142,10 @@ class _OpenElements:
             self._count_reopened()
             if match := next((element for element in reversed(dangling) if element[0] == name), None):
                 dangling.remove(match)
+
+    def _close_within(self, names: list[bytes], fences: list[bytes]) -> None:
+        while (place := self._innermost(names)) >= 0 and place > self._innermost(fences):
+            self._close_from(place)
 
     def _innermost(self, names: list[bytes]) -> int:
         innermost = -1

@@ -11,15 +11,25 @@ _SHOWN_WHEN_WIDE = re.compile(
     r"(?:^|\s)(?:(?:sm|md|lg|xl|2xl):(?:block|flex|grid|inline|table)|d-(?:sm|md|lg|xl)-(?!none))"
 )
 _PANEL_TAGS = frozenset({"div", "section", "article", "main", "table", "ul", "ol", "p", "form"})
-_ROW_TAGS = frozenset({"tr", "tbody"})
+_ALWAYS_SHOWN = frozenset({"body", "tr", "tbody"})
+_INSPECTED = 5_000_000
+"""Characters of markup after which panels are kept unseen: nested ones would take quadratic time."""
+_CONTENT = "tr + tr + tr > * + * + td, th + th, main, article, h1"
 _LONG_PANEL = 1_000
 
 
 def remove_hidden(body: LexborNode) -> None:
     """Rows, tables and long passages stay: they are folded away behind a tab or a "show more", not hidden for good."""
-    for node in body.css(_CANDIDATES):
-        if _is_hidden(node) and not _is_folded_content(node):
-            node.decompose(recursive=False)
+    budget = _INSPECTED
+    for node in filter(_is_hidden, body.css(_CANDIDATES)):
+        tag = node.tag
+        if tag in _ALWAYS_SHOWN:
+            continue
+        if tag in _PANEL_TAGS and "itemprop" not in node.attrs and "itemscope" not in node.attrs:
+            budget -= len(node.html or "") if budget > 0 else 0
+            if budget <= 0 or _is_folded_content(node):
+                continue
+        node.decompose(recursive=False)
 
 
 def _is_hidden(node: LexborNode) -> bool:
@@ -31,14 +41,6 @@ def _is_hidden(node: LexborNode) -> bool:
 
 
 def _is_folded_content(node: LexborNode) -> bool:
-    tag = node.tag
-    if tag in _ROW_TAGS or tag == "body":
-        return True
-    if tag not in _PANEL_TAGS or "itemprop" in node.attrs or "itemscope" in node.attrs:
-        return False
-    if (
-        node.attrs.get("role") == "tabpanel"
-        or node.css_first("tr + tr + tr > * + * + td, th + th, main, article, h1") is not None
-    ):
+    if node.attrs.get("role") == "tabpanel" or node.css_first(_CONTENT) is not None:
         return True
     return len(node.css("p, br")) > 2 and len(node.text().encode()) > _LONG_PANEL and node.css_first("input") is None

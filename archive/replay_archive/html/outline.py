@@ -1,5 +1,6 @@
 """A page's regions as a tree, with how much text, prose and link text each of them holds."""
 
+import re
 from collections.abc import Iterable
 from itertools import accumulate
 
@@ -9,6 +10,7 @@ from replay_archive.html.roles import Role, role_of
 _SENTENCE = 50
 """Characters outside links from which a block counts as prose."""
 _NOT_A_MENU = 200
+_LIST_ITEM = re.compile(r"\s*+(?:-|[0-9]++\.) ")
 
 
 class Totals:
@@ -50,12 +52,15 @@ class Outline:
     def of_kind(self, *kinds: Kind) -> list[int]:
         return [block for block, kind in enumerate(self.kinds) if kind in kinds]
 
+    def is_item(self, block: int) -> bool:
+        return _LIST_ITEM.match(self.blocks[block]) is not None
+
     def is_data(self, block: int) -> bool:
         kind = self.kinds[block]
         return kind is Kind.RECORDS or (kind is Kind.TABLE and self.linked[block] < 0.7 * self.sizes[block])
 
     def _role(self, region: Region) -> Role | None:
-        role = role_of(region.node)
+        role = role_of(region.node, self.blocks[region.start])
         if role is Role.MENU:
             # A restaurant's menu is called a menu too, but is not made of links.
             size = self.size_totals.of(region)

@@ -49,7 +49,7 @@ _QUALIFIERS = frozenset({"has", "with", "without", "no", "is", "tag", "category"
 _MAX_NAMES = 500
 
 
-def role_of(node: LexborNode) -> Role | None:
+def role_of(node: LexborNode, first_block: str) -> Role | None:
     attributes = node.attributes
     tag = node.tag or ""
     if not attributes:
@@ -65,18 +65,18 @@ def role_of(node: LexborNode) -> Role | None:
         _BY_ARIA_ROLE.get(attributes.get("role") or "")
         or _BY_TAG.get(tag)
         or _role_of_names(classes)
-        or _role_of_id(attributes.get("id") or "", node)
+        or _role_of_id(attributes.get("id") or "", node, first_block)
     )
 
 
-def _role_of_id(name: str, node: LexborNode) -> Role | None:
+def _role_of_id(name: str, node: LexborNode, first_block: str) -> Role | None:
     """The id of a section is often made from its heading, which may well be "Cookies" or "Social life"."""
     role = _role_of_names(name[:_MAX_NAMES]) if name else None
     if role is None or node.tag in ("h1", "h2", "h3", "h4", "h5", "h6", "p"):
         return None
     if node.tag == "section" or "sect" in (node.attrs.get("class") or ""):
-        heading = node.css_first("h1, h2, h3, h4, h5, h6")
-        if heading and set(_WORD.findall(name.lower())) <= set(_WORD.findall(heading.text()[:_MAX_NAMES].lower())):
+        heading = first_block[:_MAX_NAMES].lstrip().lower()
+        if heading.startswith("#") and set(_WORD.findall(name.lower())) <= set(_WORD.findall(heading)):
             return role if role is Role.COMMENTS and node.css_first("form, article") else None
     return role
 

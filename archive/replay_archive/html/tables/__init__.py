@@ -9,7 +9,7 @@ from replay_archive import page_limits as limits
 from replay_archive.html.inline import InlineWriter
 from replay_archive.html.marks import BACKSLASH, BREAK, CELL, escape_start
 from replay_archive.html.page import Kind
-from replay_archive.html.tables.grid import Grid, is_banner, lay_out, without_blanks
+from replay_archive.html.tables.grid import Grid, is_banner, without_blanks
 from replay_archive.html.tables.header import is_title, joined_header, lift_header, plain_header
 from replay_archive.html.tables.reading import Table
 from replay_archive.markdown import CAPTION_PREFIX
@@ -26,12 +26,12 @@ class Written:
     kind: Kind
 
 
-def write_table(table: Table, writer: InlineWriter) -> Written:
+def write_table(table: Table, grid: Grid, writer: InlineWriter) -> Written:
     texts = _cell_texts([*table.cells, table.caption] if table.caption else table.cells, writer)
     written = sum(map(len, texts))
     caption = texts.pop() if table.caption else ""
     texts.append("")  # for the places that no cell covers, numbered -1
-    grid = without_blanks(lay_out(table), texts)
+    grid = without_blanks(grid, texts)
     if grid and not caption and len(grid) > 1 and is_banner(grid[0]) and is_title(grid[0][0], table, texts):
         caption = texts[grid.pop(0)[0]]
     caption = plain_header(caption)

@@ -16,7 +16,7 @@ def lay_out(table: Table) -> Grid:
     spanning = {cell.mem_id for cell in table.node.css("[colspan], [rowspan]")}
     grid = _spanned_grid(table, spanning) if spanning else [list(row) for row in table.rows]
     width = max(map(len, grid))
-    limits.check(width * len(grid), limits.TABLE_CELLS, "cells in one table")
+    limits.check(width * len(grid), limits.TABLE_CELLS, "table cells")
     for row in grid:
         if len(row) < width:
             row += [-1] * (width - len(row))
@@ -46,7 +46,7 @@ def _spanned_grid(table: Table, spanning: set[int]) -> Grid:
         if above:
             row += [above[x][0] if x in above else -1 for x in range(len(row), max(above) + 1)]
         area += len(row)
-        limits.check(area, limits.TABLE_CELLS, "cells in one table")
+        limits.check(area, limits.TABLE_CELLS, "table cells")
         grid.append(row)
     return grid
 
