@@ -1,5 +1,7 @@
 import json
 import shlex
+import signal
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -33,6 +35,9 @@ from replay.cli.output import counted, print_result
     metavar="N",
     help="Processes that answer requests.",
 )
+@click.option(
+    "--proxy", "as_proxy", is_flag=True, help="Also be an HTTP and HTTPS proxy that answers for every host, offline."
+)
 @log_option
 @episode_option
 @mcp_tools_option
@@ -43,6 +48,7 @@ def command(
     host: str,
     port: int,
     workers: int,
+    as_proxy: bool,
     log: Path | None,
     episode: str | None,
     mcp_tools: str,
@@ -73,5 +79,22 @@ def command(
         f"Open {url} in a browser, or try:",
         f"  curl {url}/serper/search -d {request}",
     ]
-    print_result({"url": url, "snapshot_id": snapshot.id}, "\n".join(lines), as_json)
-    running.run(running.configure(Settings(snapshot, log, episode, tool_language, mcp_tools), workers), listener)
+    record = {"url": url, "snapshot_id": snapshot.id}
+    settings = Settings(snapshot, log, episode, tool_language, mcp_tools)
+    if not as_proxy:
+        print_result(record, "\n".join(lines), as_json)
+        running.run(running.configure(settings, workers), listener)
+        return
+
+    from replay.seal.proxy import temporary_proxy
+
+    # Ending as on Ctrl-C lets the bundle be removed.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), temporary_proxy() as proxy:
+        variables = proxy.variables(url)
+        lines += [f"CA bundle, until the server stops: {proxy.bundle}", "To send a program through the proxy:"]
+        lines += [f"  export {name}={shlex.quote(value)}" for name, value in variables.items()]
+        print_result({**record, "ca_bundle": str(proxy.bundle), "env": variables}, "\n".join(lines), as_json)
+        running.run(running.configure(settings, workers, proxy.protocol), listener)
