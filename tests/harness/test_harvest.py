@@ -115,6 +115,18 @@ def test_a_run_gives_what_agents_asked_for_or_cited(tmp_path):
     assert harvest([tmp_path], misses_only=True).urls == [B]
 
 
+def test_tool_results_inside_an_assistant_message_are_left_out(tmp_path):
+    step = {
+        "content": f"Reading {A}.",
+        "tool_calls": [{"arguments": json.dumps({"urls": [B]})}],
+        "tool_call_results": [{"content": "https://inside.test/"}],
+    }
+    answers = write(
+        tmp_path / "answers.jsonl", [{"response": "", "messages": [{"role": "assistant", "content": step}]}]
+    )
+    assert harvest([answers]).urls == [A, B]
+
+
 def test_a_missing_file_is_not_taken_for_a_host(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=r"urls\.txt: no such file"):

@@ -60,7 +60,7 @@ def _plain_host(host: str) -> str:
 
 def shown(url: str) -> str:
     """A malformed URL, for a message. A password may hold any character, so all before the last @ goes."""
-    return re.sub(r"\A(\w{1,20}:/+)?.*@", r"\1", url, flags=re.S)[:_SHOWN_CHARS]
+    return re.sub(r"\A(\w{1,20}:/++)?.*@", r"\1", url, flags=re.S)[:_SHOWN_CHARS]
 
 
 def is_public(address: Address) -> bool:

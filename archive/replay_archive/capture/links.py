@@ -71,5 +71,5 @@ def _values(tree: LexborHTMLParser, selectors: dict[str, str]) -> Iterator[str]:
 
 
 def _absolute(references: Iterable[str], targets: Targets) -> list[str]:
-    found = (targets[reference].partition("#")[0] for reference in references)
+    found = (targets[reference.partition("#")[0]] for reference in references)
     return [url for url in dict.fromkeys(found) if url.startswith(("http://", "https://"))]

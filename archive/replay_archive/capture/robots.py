@@ -54,8 +54,14 @@ class Robots:
                     reason = f"the site answers {exchange.status}, so its rules are unknown; capture again later"
                     raise FetchError(Outcome.DISALLOWED, reason)
                 if 200 <= exchange.status < 300:
-                    return exchange.decode()[0][:_MAX_BYTES].decode("utf-8-sig", "replace")
+                    return _text(exchange.decode()[0])
             if not exchange.location:
                 break
             url = fetchable(exchange.location)
         return ""
+
+
+def _text(body: bytes) -> str:
+    # Half of a rule would say something else, so the cut falls between lines.
+    kept = body if len(body) <= _MAX_BYTES else body[:_MAX_BYTES].rpartition(b"\n")[0]
+    return kept.decode("utf-8-sig", "replace")

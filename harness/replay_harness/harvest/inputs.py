@@ -34,8 +34,8 @@ def harvest(inputs: Iterable[str | Path], *, misses_only: bool = False) -> Harve
         reader.read(given)
     distinct: dict[str, str] = {}
     for url in reader.found.urls:
-        url = url.encode(errors="replace").decode().partition("#")[0]
-        distinct.setdefault(urls.normal_form(url), url)
+        url = url.encode(errors="replace").decode()
+        distinct.setdefault(urls.normal_form(url).partition("#")[0], url)
     return Harvest(list(distinct.values()), reader.found.notes)
 
 

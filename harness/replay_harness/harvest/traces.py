@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from replay_harness.harvest.lists import urls_in_value
 from replay_harness.harvest.prose import urls_in_prose
 
 _NOT_BLANK = re.compile(r"[^\s,\ufeff]")
+_AGENT_ROLES = ("assistant", "tool")
 _ANSWER_FIELDS = ("response", "answer", "final_answer")
 _ADDRESS_FIELDS = ("url", "urls", "uri", "link", "links", "href", "website")
-_TEXT_FIELDS = ("content", "tool_calls")
+# Some formats keep a call's results inside the assistant's message, so only these fields are entered.
+_SAID_FIELDS = ("content", "text", "tool_calls", "function", "arguments", "input", *_ADDRESS_FIELDS)
 
 
 def parse_json(text: str) -> tuple[list[object], list[int]]:
@@ -34,25 +36,37 @@ def parse_json(text: str) -> tuple[list[object], list[int]]:
 
 
 def is_trace(values: list[object]) -> bool:
-    return any(_is_event(node) or _is_request(node) or node.get("role") == "tool" for node in _objects(values))
+    return any(_is_event(node) or _is_request(node) or node.get("role") in _AGENT_ROLES for node in _objects(values))
 
 
-def urls_in_json(value: object) -> list[str]:
-    return [url for key, text in _leaves(value) for url in _urls_in_field(key, text)]
+def urls_in_json(value: object, fields: Container[str] | None = None) -> list[str]:
+    """With `fields`, no other field is entered."""
+    found: list[str] = []
+    for key, node in _walk(value, fields):
+        # Tool calls hold their arguments as JSON within JSON, with its own escapes.
+        if key == "arguments" and isinstance(node, str) and (arguments := parse_json(node)[0]):
+            found += urls_in_json(arguments)
+        elif isinstance(node, str):
+            found += urls_in_value(node, bare=key in _ADDRESS_FIELDS)
+    return found
 
 
 def urls_in_trace(values: list[object], *, misses_only: bool) -> list[str]:
     found: list[str] = []
     for node in _objects(values):
         if _is_event(node):
-            if node.get("miss") or not misses_only:
-                found += urls_in_value(str(node["target"]), bare=True) if node["action"] != "search" else []
+            if node["action"] != "search" and (node.get("miss") or not misses_only):
+                found += urls_in_value(str(node["target"]), bare=True)
         elif not misses_only:
-            fields = _TEXT_FIELDS if node.get("role") == "assistant" else ()
-            found += urls_in_json([node.get(field) for field in fields])
-            answers = (node.get(field) for field in _ANSWER_FIELDS)
-            found += [url for answer in answers if isinstance(answer, str) for url in urls_in_prose(answer)]
+            found += _cited(node)
     return found
+
+
+def _cited(node: dict[str, object]) -> list[str]:
+    if node.get("role") == "assistant":
+        return urls_in_json(node, _SAID_FIELDS)
+    answers = (node.get(field) for field in _ANSWER_FIELDS)
+    return [url for answer in answers if isinstance(answer, str) for url in urls_in_prose(answer)]
 
 
 def _is_event(node: dict[str, object]) -> bool:
@@ -63,28 +77,17 @@ def _is_request(node: dict[str, object]) -> bool:
     return isinstance(node.get("events"), list) and "method" in node
 
 
-def _urls_in_field(key: str, text: str) -> list[str]:
-    # Tool calls hold their arguments as JSON within JSON, with its own escapes.
-    if key == "arguments" and (values := parse_json(text)[0]):
-        return [url for key, text in _leaves(values) for url in urls_in_value(text, bare=key in _ADDRESS_FIELDS)]
-    return urls_in_value(text, bare=key in _ADDRESS_FIELDS)
-
-
 def _objects(value: object) -> Iterator[dict[str, object]]:
     return (node for _, node in _walk(value) if isinstance(node, dict))
 
 
-def _leaves(value: object) -> Iterator[tuple[str, str]]:
-    return ((key, node) for key, node in _walk(value) if isinstance(node, str))
-
-
-def _walk(value: object) -> Iterator[tuple[str, object]]:
+def _walk(value: object, fields: Container[str] | None = None) -> Iterator[tuple[str, object]]:
     """Every node in the text's order, with the lower-case name of the field that holds it."""
     stack = [("", value)]
     while stack:
         key, node = stack.pop()
         yield key, node
         if isinstance(node, dict):
-            stack += [(name.lower(), child) for name, child in reversed(node.items())]
+            stack += [(name.lower(), child) for name, child in reversed(node.items()) if not fields or name in fields]
         elif isinstance(node, list):
             stack += [(key, child) for child in reversed(node)]

@@ -1,5 +1,6 @@
 import shlex
 from dataclasses import asdict
+from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,7 +76,7 @@ def command(
         rate=rate,
         concurrency=concurrency,
         timeout=timeout,
-        max_bytes=round(max_size * 1e6) if max_size > 0 else 0,
+        max_bytes=round(max_size * 1e6) if isfinite(max_size) else 0,
         retries=retries,
         contact=contact,
         allow_private=allow_private,
