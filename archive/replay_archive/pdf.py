@@ -18,7 +18,7 @@ from replay_archive.writing import clean_lines, escape_text, one_line
 _PDFIUM = threading.Lock()  # PDFium allows one call at a time in a process.
 _PASSWORD_ERRORS = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 _PLACEHOLDER_TITLE = re.compile(
-    r"untitled.*|microsoft \w+ - .*|.*\.(?:docx?|pdf|dvi|tex|indd|pptx?|xlsx?|rtf|qxd)", re.I
+    r"untitled.*|microsoft [a-z]+ - .*|.*\.(?:docx?|pdf|dvi|tex|indd|pptx?|xlsx?|rtf|qxd)", re.I
 )
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _HAN = re.compile("[\u3001\u3040-\u30ff\u3400-\u9fff\uff0c]")
@@ -63,7 +63,8 @@ def _unwrap(page: str) -> str:
     lines = [" ".join(line.split()) for line in page.split("\n") if line.strip()]
     if not lines:
         return ""
-    full_width = sorted(map(len, lines))[len(lines) * 3 // 4]
+    # In bytes, which make a Han character wider than a letter, as it is on the page.
+    full_width = sorted(len(line.encode()) for line in lines)[len(lines) * 3 // 4]
     pieces = []
     for line, following in pairwise(lines):
         pieces += [line, _joint(line, following, full_width)]
@@ -71,9 +72,9 @@ def _unwrap(page: str) -> str:
 
 
 def _joint(line: str, following: str, full_width: int) -> str:
-    if len(line) < 0.75 * full_width or line.endswith(_SENTENCE_ENDS):
+    if len(line.encode()) < 0.75 * full_width or line.endswith(_SENTENCE_ENDS):
         return "\n"
-    if len(line) > 20 and _HAN.match(line[-1]) and _HAN.match(following) and line.count(" ") < 2:
+    if _HAN.match(line[-1]) and _HAN.match(following) and ("，" in line or "。" in line):
         return ""
     wrapped = len(line) > 30 and "a" <= following[0] <= "z" and not _NUMBER_AT_END.search(line[-2:])
     return " " if wrapped else "\n"

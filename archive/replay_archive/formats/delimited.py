@@ -14,7 +14,7 @@ from replay_archive.formats.plain import read_text, untitled
 from replay_archive.markdown import CAPTION_PREFIX
 from replay_archive.writing import escape_cell, pipe_table
 
-_SEPARATOR_LINE = re.compile(r'"?sep=([^\n"])"?\n', re.I)
+_SEPARATOR_LINE = re.compile(r'"?sep=([\t;,|])"?\n', re.I)
 _SAMPLE_ROWS = 50
 _SAMPLE_CHARACTERS = 65_536
 

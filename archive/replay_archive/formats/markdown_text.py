@@ -11,8 +11,8 @@ from replay_archive.publication import find_date
 from replay_archive.targets import Targets
 from replay_archive.writing import fence, pipe_table
 
-_FRONT_MATTER = re.compile(r"---\n(?=[\w-]++:)((?:.*+\n){1,100}?)(?:---|\.\.\.) *+(?:\n|\Z)")
-_FIELD = re.compile(r"^([\w-]++): *+(.*)", re.M)
+_FRONT_MATTER = re.compile(r"---\n(?=[A-Za-z0-9_-]++:)((?:.*+\n){1,100}?)(?:---|\.\.\.) *+(?:\n|\Z)")
+_FIELD = re.compile(r"^([A-Za-z0-9_-]++): *+(.*)", re.M)
 _TITLE = re.compile(r"# ++(.+)")
 _NEEDS_WORK = re.compile(r"\]\(|\||```|~~~|\n *+(?:==|--)")
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+) *+([^`]*)")

@@ -22,7 +22,7 @@ _DENSITIES = {"zh": 2.5, "ja": 2.0, "ko": 1.7}
 _SHELL_CHARACTERS = 300
 _SHELL_NOTICE = re.compile(
     r"(?:enable|requires?|turn on|activate|without|启用|开启|打开|支持).{0,20}javascript"
-    r"|javascript.{0,20}(?:enabled|disabled|required)|^\W*(?:loading|please wait|加载中|正在加载)\W*$",
+    r"|javascript.{0,20}(?:enabled|disabled|required)|^[#* ]*(?:loading|please wait|加载中|正在加载)[.…。* ]*$",
     re.I,
 )
 _TITLE = re.compile(r"^# (.+)", re.M)

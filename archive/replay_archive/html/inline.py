@@ -208,13 +208,13 @@ class InlineWriter:
         if breaks != self._breaks or not 0 < len(pieces) - start <= _MAX_SCRIPT_PIECES:
             return
         text = "".join(pieces[start:])
-        if not text[:1].isalnum() and text[:1] not in _NUMBER_START:
+        if not marks.LETTER.match(text) and text[:1] not in _NUMBER_START:
             return
-        if linked != self.link_characters and sign == "^" and text.isalnum():
+        if linked != self.link_characters and sign == "^" and "]" not in text:
             pieces[start:] = [f"[{text}]"]
         elif start and text not in _GLUED_SUPERSCRIPTS:
             before = pieces[start - 1].rstrip(EMPHASIS)[-1:]
-            if before in _DIGITS or (sign == "^" and before.isalpha() and text not in ("2", "3")):
+            if before in _DIGITS or (sign == "^" and marks.LETTER.match(before) and text not in ("2", "3")):
                 pieces.insert(start, sign)
 
     def _formula(self, node: LexborNode) -> Visit | None:

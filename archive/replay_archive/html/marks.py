@@ -22,6 +22,9 @@ BLOCK = "\ud902"
 EMPHASIS = "\ud903"
 """Surrounds emphasised text, whose first character is then the number of stars."""
 
+LETTER = re.compile("[0-9A-Za-z\xc0-\u1fff\u3040-\ud7a3]")
+"""Or digit. `str.isalnum` would tie the text of pages to the Unicode version of each Python."""
+
 _EMPHASISED = re.compile(f"{EMPHASIS}([12])([^{EMPHASIS}]*+){EMPHASIS}")
 _BANG_BEFORE_LINK = re.compile(r"!(?=\[)")
 
@@ -49,6 +52,6 @@ def _emphasis(match: re.Match[str]) -> str:
     """Stars are left out where they would split a word or run into other stars."""
     start, end = match.span()
     before, after = match.string[start - 1 : start], match.string[end : end + 1]
-    if before.isalnum() or after.isalnum() or after == EMPHASIS:
+    if after == EMPHASIS or LETTER.search(before + after):
         return match[2]
     return f"*{match[2]}*" if match[1] == "1" else f"**{match[2]}**"
