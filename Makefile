@@ -5,13 +5,14 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 DEMO_WARC := data/demo.warc.gz
 
-.PHONY: help install index serve demo test lint lock
+.PHONY: help install index serve demo test test-all bench lint lock
 
 help:
 	@echo 'make serve            serve $(SNAPSHOT), first indexing the bundled web if there is no snapshot'
 	@echo 'make index WARCS=...  index your files, folders or globs (the bundled web without WARCS)'
 	@echo 'make demo             a tour of the bundled web'
-	@echo 'make test, make lint  the tests; ruff and mypy'
+	@echo 'make test             the tests; make test-all also installs and tests the extras and real API clients'
+	@echo 'make lint, make bench ruff and mypy; the benchmarks'
 	@echo 'make lock             write requirements.lock again, after a change of dependencies'
 	@echo 'Variables: SNAPSHOT=DIR, PYTHON=PATH, and ARGS=... for further options of the command'
 
@@ -31,6 +32,11 @@ $(VENV)/.group-%: $(VENV)/.installed
 	@$(PIP) install --constraint requirements.lock --group $*
 	@touch $@
 
+$(VENV)/.extras: $(VENV)/.installed
+	@echo 'Installing the extras ...' >&2
+	@$(PIP) install --constraint requirements.lock --editable '.[widesearch,hub,ray]'
+	@touch $@
+
 index: install
 	@$(if $(WARCS),,$(BIN)/python -m replay.demo $(DEMO_WARC))
 	@$(BIN)/replay index $(or $(WARCS),$(DEMO_WARC)) --out "$(SNAPSHOT)" $(ARGS)
@@ -45,7 +51,16 @@ demo: install
 test: $(VENV)/.group-test
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
-lint: $(VENV)/.group-lint
+test-all: $(VENV)/.group-clients $(VENV)/.extras test
+
+bench: $(VENV)/.group-bench
+	$(BIN)/python -m tests.bench $(ARGS)
+
+lint: $(VENV)/.group-lint $(VENV)/.extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+lock: $(VENV)/.group-lint
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --all-extras \
+		--group test --group clients --group lint --output-file requirements.lock pyproject.toml
