@@ -5,18 +5,20 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 DEMO_WARC := data/demo.warc.gz
 
-.PHONY: help install index serve demo test test-all bench lint lock
+.PHONY: help install extras index serve demo test bench lint lock
 
 help:
 	@echo 'make serve            serve $(SNAPSHOT), first indexing the bundled web if there is no snapshot'
 	@echo 'make index WARCS=...  index your files, folders or globs (the bundled web without WARCS)'
 	@echo 'make demo             a tour of the bundled web'
-	@echo 'make test             the tests; make test-all also installs and tests the extras and real API clients'
+	@echo 'make test             the tests; after make extras, also those of the extras and of real API clients'
 	@echo 'make lint, make bench ruff and mypy; the benchmarks'
 	@echo 'make lock             write requirements.lock again, after a change of dependencies'
 	@echo 'Variables: SNAPSHOT=DIR, PYTHON=PATH, and ARGS=... for further options of the command'
 
 install: $(VENV)/.installed
+
+extras: $(VENV)/.extras $(VENV)/.group-clients
 
 $(VENV)/.installed: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "replay needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
@@ -50,8 +52,6 @@ demo: install
 
 test: $(VENV)/.group-test
 	$(BIN)/pytest --numprocesses auto $(ARGS)
-
-test-all: $(VENV)/.group-clients $(VENV)/.extras test
 
 bench: $(VENV)/.group-bench
 	$(BIN)/python -m tests.bench $(ARGS)

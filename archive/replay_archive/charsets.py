@@ -20,6 +20,7 @@ _IN_MARKUP = re.compile(
 # Browsers start again when they meet a late <meta>, so look well past their first 1,024 bytes.
 _DECLARATION_BYTES = 65_536
 _DETECTION_BYTES = 262_144
+_CHARACTERS_PER_FAULT = 200
 
 
 def decode_text(body: bytes, content_type: str = "", *, markup: bool = False) -> str:
@@ -35,8 +36,19 @@ def decode_text(body: bytes, content_type: str = "", *, markup: bool = False) ->
     text = body.decode("utf-8", "replace")
     if b"\x1b$B" not in body and not _is_garbled(text):
         return text
-    guess = detect(body[:_DETECTION_BYTES])
+    guess = _detect(body[:_DETECTION_BYTES])
     return body.decode(_codec(guess) or guess, "replace")
+
+
+def _detect(sample: bytes) -> str:
+    """One character cut in half, as in a shortened headline, makes the detector rule GBK out."""
+    guess: str = detect(sample)
+    if guess.lower().startswith(("windows-12", "cp12", "iso")):
+        text = sample.decode("gb18030", "replace")
+        if 0 < text.count("\ufffd") * _CHARACTERS_PER_FAULT < _outside_ascii(text):
+            mended: str = detect(text.replace("\ufffd", "").encode("gb18030"))
+            return mended if mended.lower().startswith("gb") else guess
+    return guess
 
 
 def _declared_codecs(body: bytes, content_type: str, markup: bool) -> Iterator[str]:
@@ -60,4 +72,8 @@ def _codec(label: str) -> str | None:
 def _is_garbled(text: str) -> bool:
     """Whether a UTF-8 reading failed on more than a third of the characters outside ASCII."""
     failed = text.count("\ufffd")
-    return failed > 0 and failed * 3 > len(text) - len(text.encode("ascii", "ignore"))
+    return failed > 0 and failed * 3 > _outside_ascii(text)
+
+
+def _outside_ascii(text: str) -> int:
+    return len(text) - len(text.encode("ascii", "ignore"))

@@ -17,6 +17,7 @@ from replay_archive.problems import Place, Problem
 MAX_RECORD_BYTES = 128 << 20
 _LINE_END = re.compile(rb"\n")
 _NOT_BLANK = re.compile(rb"[^\r\n]")
+_TARGET_LINE = re.compile(rb"(?im)^WARC-Target-URI:.*\n")
 # Enough to hold the blank lines after a record and the first line of the next.
 _LOOKAHEAD_BYTES = 8192
 
@@ -74,7 +75,7 @@ def _read_record(inflow: Inflow, framing: Framing) -> Iterator[Record | Problem]
     place = inflow.place()
     inflow.fill(_LOOKAHEAD_BYTES)
     head = inflow.search(framing.head_end, MAX_HEADER_BYTES) if framing.start.match(inflow.ahead) else None
-    if head is None or framing.start.search(inflow.ahead, 1, head[1]):
+    if head is None or _runs_into_next(bytes(inflow.ahead[: head[1]]), framing):
         yield from _give_up(inflow, framing, place, "no record header can be read here")
         return
     headers = framing.parse_head(bytes(inflow.ahead[: head[1]]))
@@ -94,6 +95,14 @@ def _read_record(inflow: Inflow, framing: Framing) -> Iterator[Record | Problem]
         yield from _vet(Record(place, headers, inflow.take(end - start)), trust)
         if framing.needs_blank_line and not inflow.at_break and not inflow.ahead.startswith((b"\r", b"\n")):
             yield place.problem(f"no blank line follows {name}; it was kept at its stated length")
+
+
+def _runs_into_next(head: bytes, framing: Framing) -> bool:
+    """Whether a record starts inside this header. A URL may end in `WARC/1.1`, and is told by being the only one."""
+    if not framing.start.search(head, 1):
+        return False
+    rest, count = _TARGET_LINE.subn(b"", head)
+    return count > 1 or framing.start.search(rest, 1) is not None
 
 
 def _describe(headers: dict[str, str]) -> str:

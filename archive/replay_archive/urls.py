@@ -116,9 +116,10 @@ def _ascii_host(host: str) -> str:
         return host.lower()
     name, colon, port = unquote_to_bytes(host).decode(errors="replace").partition(":")
     try:
-        return name[:255].encode("idna").decode().lower() + colon + port
+        name = name[:255].encode("idna").decode()
     except UnicodeError:
-        return quote(name).lower() + colon + port
+        name = quote(name)
+    return name.lower() + colon + quote(port)
 
 
 def _escaped(text: str) -> str:

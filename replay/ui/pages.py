@@ -25,7 +25,8 @@ RESULTS_PER_PAGE = 10
 _OWN_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
 _ARCHIVE_POLICY = (
     "sandbox allow-same-origin allow-downloads; default-src 'none'; style-src 'self' 'unsafe-inline'; "
-    "img-src 'self' data:; font-src 'self' data:; media-src 'self'; frame-src 'self'; form-action 'none'; base-uri 'none'"
+    "img-src 'self' data:; font-src 'self' data:; media-src 'self'; frame-src 'self'; "
+    "form-action 'none'; base-uri 'none'"
 )
 _PRIVATE = {"X-Content-Type-Options": "nosniff", "X-DNS-Prefetch-Control": "off", "Referrer-Policy": "no-referrer"}
 _PLAIN_MEDIA = ("image/", "font/", "audio/", "video/")

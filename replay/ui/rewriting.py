@@ -8,7 +8,10 @@ from replay_archive import urls
 
 PREFIX = "/web/"
 # The policy header blocks what these would load, but not their connection hints, so they go.
-_REMOVED = "script, base, object, embed, applet, template, noembed, noframes, meta, animate, set, link:not([rel~=stylesheet i])"
+_REMOVED = (
+    "script, base, object, embed, applet, template, noembed, noframes, meta, animate, set, "
+    "link:not([rel~=stylesheet i])"
+)
 _URL_ATTRIBUTES = {"href", "xlink:href", "src", "poster", "background", "action", "formaction"}
 _DROPPED_ATTRIBUTES = {"srcdoc", "ping", "integrity", "crossorigin", "srcset", "imagesrcset", "attributionsrc"}
 _CSS_URL = re.compile(

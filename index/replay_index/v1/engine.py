@@ -75,12 +75,17 @@ class Engine:
 
 def _open_searcher(folder: Path) -> tantivy.Searcher:
     """tantivy writes a lock file even to read, so it is given a scratch folder of links to the real files."""
-    with tempfile.TemporaryDirectory(prefix="replay-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="replay-", ignore_cleanup_errors=True) as scratch:
+        links = Path(scratch, "links")
+        links.mkdir()
         for file in folder.iterdir():
             if file.name == "meta.json":
-                shutil.copyfile(file, Path(scratch, file.name))
+                shutil.copyfile(file, links / file.name)
             else:
-                Path(scratch, file.name).symlink_to(file.resolve())
-        index = tantivy.Index.open(scratch)
+                (links / file.name).symlink_to(file.resolve())
+        index = tantivy.Index.open(str(links))
         index.config_reader(reload_policy="manual")
-        return index.searcher()
+        searcher = index.searcher()
+        # The thread of the reader that `open` made may still be about to write the lock file again.
+        links.rename(links.with_name("done"))
+        return searcher

@@ -17,7 +17,9 @@ WRITER_HEAP_BYTES = 1 << 30
 def write_search(folder: Path, pages: Iterable[tuple[StoredCapture, Prepared]]) -> None:
     """`pages` come in the order that breaks ties. One writer thread and no deletions keep scores repeatable."""
     folder.mkdir()
-    writer = tantivy.Index(SCHEMA, str(folder)).writer(WRITER_HEAP_BYTES, num_threads=1)
+    index = tantivy.Index(SCHEMA, str(folder))
+    index.config_reader(reload_policy="manual")  # else a thread reopens the folder while its files are renamed
+    writer = index.writer(WRITER_HEAP_BYTES, num_threads=1)
     seen: set[int] = set()
     try:
         with (folder / ENTRIES_FILE).open("wb") as entries:

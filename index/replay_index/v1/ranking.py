@@ -15,8 +15,8 @@ TITLE_WEIGHT = 0.3
 BIGRAM_WEIGHT = 0.4
 PART_WEIGHT = 0.4
 """For `iphone` and `15`, when the query says `iphone15`."""
-NEAR_WEIGHT = 0.1
-NEAR_SLOP = 1
+NEAR_WEIGHT = 0.15
+NEAR_SLOP = 2
 # Of a longer query, the rarest terms and pairs are used.
 MAX_TERMS = 128
 MAX_PAIRS = 16
@@ -47,7 +47,7 @@ def plan_search(query: ParsedQuery, page_count: int, frequency: Callable[[str], 
     rarity = {word: _rarity(count, page_count) for word in wanted if (count := frequency(word))}
     kept = set(sorted(rarity, key=lambda word: (-rarity[word], word))[:MAX_TERMS])
     runs = [[word for token in run for word in token.words] for run in query.runs]
-    neighbours = sorted({pair for run in runs for pair in pairwise(run) if kept.issuperset(pair)})
+    neighbours = sorted({pair for run in runs for pair in pairwise(run) if not kept.isdisjoint(pair)})
 
     clauses = []
     for word in sorted(kept & weights.keys()):
@@ -63,7 +63,7 @@ def plan_search(query: ParsedQuery, page_count: int, frequency: Callable[[str], 
 
     typed = {word for run in (*runs, *choices) for word in run}
     needles = [(symbol(word), rarity[word] + 1) for word in sorted(kept & typed)]
-    needles += [(symbol(a) + symbol(b), (rarity[a] + rarity[b] + 2) / 4) for a, b in neighbours]
+    needles += [(symbol(a) + symbol(b), (rarity.get(a, 0) + rarity.get(b, 0) + 2) / 4) for a, b in neighbours]
     return Plan(clauses, needles)
 
 

@@ -30,7 +30,7 @@ def cut_snippet(page: PackedPassages, needles: Needles, size: int) -> str:
     snippet.add(ranked[0])
     for number in ranked:
         if snippet.add(number) and page.headers[number] != NO_HEADER:
-            snippet.add(page.headers[number])
+            snippet.add_header(page.headers[number])
     snippet.extend(ranked[0], +1)
     snippet.extend(ranked[0], -1)
     return snippet.text()
@@ -116,11 +116,23 @@ class _Snippet:
         self._room -= len(text) + len(_GAP)
         return True
 
+    def add_header(self, number: int) -> None:
+        """Not an empty one, nor one that the table before it in the snippet has too."""
+        if number not in self._chosen and self._page.sketch_starts[number + 1] - self._page.sketch_starts[number] > 1:
+            earlier = [each for each in self._chosen if each < number and self._is_header(each)]
+            if not earlier or self._chosen[max(earlier)] != self._page.text(number):
+                self.add(number)
+
     def extend(self, number: int, step: int) -> None:
         """Fill what room is left with a passage's neighbours, without leaving its table or entering one."""
-        page, header = self._page, self._page.headers[number]
-        while 0 <= (number := number + step) < page.count and page.headers[number] == header and self.add(number):
-            pass
+        headers = self._page.headers
+        table = number if step > 0 and self._is_header(number) else headers[number]
+        while 0 <= (number := number + step) < self._page.count and headers[number] == table:
+            if self._is_header(number) or not self.add(number):
+                return
+
+    def _is_header(self, number: int) -> bool:
+        return number + 1 < self._page.count and self._page.headers[number + 1] == number
 
     def text(self) -> str:
         shown, last = "", -1
