@@ -11,6 +11,9 @@ from replay_index.progress import OnProgress, ignore_progress
 from replay_index.results import SnapshotError
 from replay_index.search_cache import SEARCH_FOLDER, open_if_sound
 
+RUNS_FOLDER = "runs"
+"""Where `replay unpack` puts runs. They are no part of the snapshot."""
+
 
 def find_faults(folder: Path, on_progress: OnProgress = ignore_progress) -> list[str]:
     manifest = read_manifest(folder)
@@ -26,9 +29,9 @@ def find_faults(folder: Path, on_progress: OnProgress = ignore_progress) -> list
 
 
 def snapshot_files(folder: Path) -> list[str]:
-    """Everything but the manifest, and the hidden files that file managers leave."""
+    """Everything but the manifest, unpacked runs, and the hidden files that file managers leave."""
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file())
-    return sorted(name for name in names if name != MANIFEST_FILE)
+    return sorted(name for name in names if name != MANIFEST_FILE and not name.startswith(f"{RUNS_FOLDER}/"))
 
 
 def _file_faults(folder: Path, manifest: Manifest) -> Iterator[str]:

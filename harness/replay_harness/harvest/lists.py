@@ -79,6 +79,10 @@ def find_delimiter(text: str, *, named_as_table: bool) -> str | None:
 def urls_in_table(text: str, delimiter: str) -> list[str]:
     """`Node.js` and `Amazon.com` are names too, so a host without its scheme counts only in a column of addresses."""
     rows = list(_rows(text, delimiter))
+    header = next((row for row in rows[:_SAMPLE_ROWS] if {"url", "digest"} <= set(map(str.lower, row))), None)
+    if header:  # a list of captures, whose URLs are exact even if they end in a quote or a comma
+        position = [title.lower() for title in header].index("url")
+        return [row[position].strip() for row in rows if "://" in "".join(row[position : position + 1])]
     columns: dict[int, list[str]] = {}
     for row in rows:
         for position, cell in enumerate(row):

@@ -12,12 +12,14 @@ _LISTED = 8
 @snapshot_option
 @json_option
 def command(snapshot_path: Path, as_json: bool) -> None:
-    """Describe a snapshot: its id, size, sites, dates and languages.
+    """Describe a snapshot: its id, size, sites, dates and languages, and a paragraph to cite.
 
     \b
     Example:
       replay info --snapshot data/snapshot
     """
+    from replay_index.citation import citation
+    from replay_index.manifest import read_manifest
     from replay_index.snapshot import Snapshot
 
     info = Snapshot(snapshot_path).info()
@@ -32,7 +34,9 @@ def command(snapshot_path: Path, as_json: bool) -> None:
         "Languages": _largest(info["languages"]),
         "Sites": f"{info['site_count']:,} ({_largest(info['sites'])})",
     }
-    print_result(info, "\n".join(f"{name:<12} {value}" for name, value in rows.items() if value), as_json)
+    table = "\n".join(f"{name:<12} {value}" for name, value in rows.items() if value)
+    paragraph = citation(read_manifest(snapshot_path))
+    print_result(info | {"citation": paragraph}, f"{table}\n\nTo cite it:\n{paragraph}", as_json)
 
 
 def _largest(counts: dict[str, int]) -> str:

@@ -1,0 +1,96 @@
+import json
+import shlex
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from replay.cli.options import json_option, snapshot_option
+from replay.cli.output import counted, print_result
+from replay.cli.progress import show_progress
+from replay_archive.errors import ReplayError
+
+
+@click.command("pack")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    required=True,
+    help="The file to write, such as study.tar.zst.",
+)
+@click.option(
+    "--run",
+    "runs",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    metavar="RUN",
+    multiple=True,
+    help="Also pack this run folder, with its tasks and gold tables. May be repeated.",
+)
+@click.option("--list-only", is_flag=True, help="Write a CSV of URLs, dates and digests, and none of the pages.")
+@snapshot_option
+@json_option
+def command(out: Path, runs: tuple[Path, ...], list_only: bool, snapshot_path: Path, as_json: bool) -> None:
+    """Put a snapshot, and runs made on it, into one file to share.
+
+    \b
+    Examples:
+      replay pack --run runs/first --out study.tar.zst
+      replay pack --list-only --out pages.csv
+    """
+    if list_only and runs:
+        raise click.UsageError("A list holds no runs, since they quote the pages. Drop --run or --list-only.")
+    if list_only:
+        _write_list(snapshot_path, out, as_json)
+    else:
+        _write_pack(snapshot_path, out, runs, as_json)
+
+
+def _write_pack(snapshot_path: Path, out: Path, runs: tuple[Path, ...], as_json: bool) -> None:
+    from replay_index.blobs import file_digest
+    from replay_index.manifest import read_manifest
+    from replay_index.packs import pack
+
+    snapshot_id = read_manifest(snapshot_path).snapshot_id
+    for run in runs:
+        _check_run(run, snapshot_id)
+    with show_progress() as on_progress:
+        contents = pack(snapshot_path, out, runs, on_progress)
+    size, digest = out.stat().st_size, file_digest(out)
+    record = {"snapshot_id": snapshot_id, "path": str(out), "bytes": size, "digest": digest, "runs": contents.runs}
+    lines = [
+        f"Packed {snapshot_path} and {counted(len(contents.runs), 'run')} into {out} ({size / 1e6:,.1f} MB).",
+        f"Snapshot id: {snapshot_id}",
+        f"File digest: {digest}",
+        f"To open it: replay unpack {shlex.quote(out.name)} --out DIR",
+    ]
+    print_result(record, "\n".join(lines), as_json)
+
+
+def _check_run(run: Path, snapshot_id: str) -> None:
+    try:
+        made_on = json.loads((run / "manifest.json").read_bytes())["snapshot_id"]
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        raise ReplayError(f"{run} is not a run. Give the folder that `replay run --out` wrote.") from None
+    if made_on != snapshot_id:
+        raise ReplayError(f"{run} was made on another snapshot, {made_on}. Name that one with --snapshot.")
+
+
+def _write_list(snapshot_path: Path, out: Path, as_json: bool) -> None:
+    from replay.cli.page_lists import write_page_list
+    from replay_index.catalog import Catalog
+    from replay_index.manifest import read_manifest
+    from replay_index.packs.packing import check_outside, replacing
+    from replay_index.page_list import list_pages
+
+    snapshot_id = read_manifest(snapshot_path).snapshot_id
+    check_outside(out, [snapshot_path])
+    with closing(Catalog(snapshot_path)) as catalog, replacing(out) as draft:
+        write_page_list(draft, snapshot_id, list_pages(catalog))
+        count = sum(1 for _ in list_pages(catalog))
+    name = shlex.quote(out.name)
+    lines = [
+        f"Listed {counted(count, 'URL')} of snapshot {snapshot_id} in {out}. To rebuild it:",
+        f"  replay capture {name} --out again.warc.gz && replay index again.warc.gz && replay verify --against {name}",
+    ]
+    print_result({"snapshot_id": snapshot_id, "path": str(out), "urls": count}, "\n".join(lines), as_json)
