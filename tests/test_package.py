@@ -1,0 +1,71 @@
+"""The shape of the distribution: its layers, its start-up and its wheel."""
+
+import ast
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+import replay
+
+ROOT = Path(__file__).parents[1]
+LAYERS = ["replay", "harness/replay_harness", "index/replay_index", "archive/replay_archive"]
+SLOW = {
+    "cryptography",
+    "httpx",
+    "jinja2",
+    "mcp",
+    "pandas",
+    "pydantic",
+    "pypdfium2",
+    "ray",
+    "rich",
+    "selectolax",
+    "tantivy",
+    "uvicorn",
+}
+
+
+def imported_by(folder):
+    for path in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
+                yield from ((path, name.partition(".")[0]) for name in names)
+
+
+@pytest.mark.parametrize("level", range(1, len(LAYERS)), ids=LAYERS.__getitem__)
+def test_imports_run_one_way(level):
+    above = {Path(layer).name for layer in LAYERS[:level]}
+    assert [(path, name) for path, name in imported_by(ROOT / LAYERS[level]) if name in above] == []
+
+
+def test_help_imports_nothing_slow():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "replay", "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert imported & SLOW == set()
+
+
+def test_every_public_name_loads():
+    assert [name for name in replay.__all__ if not hasattr(replay, name)] == []
+
+
+def test_the_wheel_holds_every_file_and_works_away_from_the_checkout(tmp_path):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    with zipfile.ZipFile(wheel) as package:
+        package.extractall(tmp_path / "site")
+    for layer in map(ROOT.joinpath, LAYERS):
+        files = [path for path in layer.rglob("*.*") if path.is_file() and path.suffix != ".pyc"]
+        assert [path for path in files if not (tmp_path / "site" / path.relative_to(layer.parent)).exists()] == []
+    script = "import replay.cli; assert 'site' in replay.__file__; replay.cli.main(['demo'])"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Fulmar Wick" in done.stdout
