@@ -39,9 +39,9 @@ class Settings:
 
 
 class App:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, log: RequestLog | None = None) -> None:
         self._lanes = Lanes(settings.snapshot, settings.max_waiting)
-        self._log = RequestLog(settings.log, settings.episode) if settings.log else None
+        self._log = RequestLog(settings.log, settings.episode) if settings.log else log
         logged, unlogged = partial(Endpoint, self._lanes, self._log), partial(Endpoint, self._lanes, None)
         self._vendors = {host: logged(each.answer, each.error_shape) for each in DIALECTS for host in each.hosts}
         self._sites = {scheme: logged(partial(answer_as_site, scheme), api.error_shape) for scheme in ("http", "https")}
