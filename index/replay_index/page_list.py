@@ -1,4 +1,4 @@
-"""A snapshot's URLs, dates and digests, which can be shared when its pages cannot, and how far a snapshot matches them."""
+"""A snapshot's URLs, dates and digests, to share when its pages cannot be, and how far a snapshot matches them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

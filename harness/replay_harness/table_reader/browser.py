@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from replay_archive.errors import ReplayError
 from replay_archive.markdown import Block, links, parse_blocks
+from replay_harness.table_reader.words import without_operators
 
 MAX_CALLS = 120
 MAX_PARTS = 20
@@ -48,8 +49,7 @@ class Browser:
         self.is_spent = False
 
     def search(self, query: str, page: int = 1) -> list[Link]:
-        # What is left of a name must not read as an operator.
-        plain = " ".join(re.sub(r'[":]|(?<!\S)-|\bOR\b', " ", query[:_QUERY_CHARS]).split())
+        plain = without_operators(query[:_QUERY_CHARS])
         reply = self._call(self._tools.search, plain, page) if plain else ""
         return [Link(*found[0]) for line in _HIT.findall(reply) if (found := links(line))]
 

@@ -11,7 +11,7 @@ from replay_harness.table_reader.request import Request
 from replay_harness.table_reader.rows import Row
 from replay_harness.table_reader.sheets import Sheet
 from replay_harness.table_reader.spelling import as_requested
-from replay_harness.table_reader.words import share, words
+from replay_harness.table_reader.words import HAN, page_name, share, tokens, words
 from replay_harness.values import parse_date, parse_number, skeleton
 
 _GUESSED = 0.3
@@ -30,6 +30,8 @@ class Candidate:
     """The share of the subject's words that its page title and headings have."""
     focus: float
     """How fully the subject names its page and its own heading, from 0 to 1."""
+    is_quoted: bool
+    """Whether the subject has its nearest heading word for word, apart from the page's title."""
 
     @cached_property
     def by_name(self) -> dict[str, Row]:
@@ -37,7 +39,7 @@ class Candidate:
 
     @property
     def relevance(self) -> float:
-        return self.coverage + self.focus / 2
+        return self.coverage + self.focus / 2 + self.is_quoted / 10
 
     @property
     def merit(self) -> float:
@@ -55,7 +57,8 @@ def as_candidate(sheet: Sheet, request: Request) -> Candidate | None:
     subject = words(request.subject)
     fit = sum(match.likeness for match in matches.values()) / len(request.labels)
     coverage = share(subject, words(" ".join((sheet.page_title, *sheet.headings))))
-    return Candidate(sheet, rows, frozenset(matches), fit, coverage, _focus(sheet, subject)) if rows else None
+    focus, is_quoted = _focus(sheet, subject), _is_quoted(sheet, request.subject)
+    return Candidate(sheet, rows, frozenset(matches), fit, coverage, focus, is_quoted) if rows else None
 
 
 def _guess_names(matches: dict[int, Match], sheet: Sheet) -> None:
@@ -87,6 +90,12 @@ def _focus(sheet: Sheet, subject: frozenset[str]) -> float:
     own = [heading for heading in map(words, sheet.headings) if heading - title]
     nearest_named = max((share(heading, subject) ** 2 / (1 + n) for n, heading in enumerate(reversed(own))), default=0)
     return (share(title, subject) + nearest_named) / 2
+
+
+def _is_quoted(sheet: Sheet, subject: str) -> bool:
+    rest = f" {' '.join(tokens(subject))} ".replace(" ".join(tokens(page_name(sheet.page_title))), "/", 1)
+    heading = " ".join(tokens(sheet.headings[-1])) if sheet.headings else ""
+    return bool(heading) and (heading if HAN.match(heading) else f" {heading} ") in rest
 
 
 def _row(cells: list[Cell], matches: dict[int, Match], name: int, url: str, request: Request) -> Row:

@@ -12,6 +12,7 @@ from replay_harness.values import find_dates, find_numbers, tidy
 _LABELLED = re.compile(r"([^:：.。]{1,30})(?:: |：)(.{1,200})")
 _CLAUSE_END = re.compile(r"[。;!?]|\. |,(?!\d)(?! \d{4})")
 _CLAUSE_CHARS = 300
+_LINE_CHARS = 1000  # of Markdown, which is mostly links
 _WHEN = re.compile(r"\b(?:date|year)\b|日期|时间|年份")
 _EVENT = re.compile(r"(?:ed|built|born|lit)$")
 _HOW_MANY = re.compile(r"\b(?:number|no|count|total)\b|数量?$")
@@ -22,7 +23,7 @@ def labelled_values(blocks: Sequence[Block], labels: Sequence[str]) -> list[str]
     """One value for each label, empty where the page has none."""
     pairs = list(_pairs(blocks))
     matches = match_labels(labels, [label for label, _ in pairs])
-    return [pairs[matches[n].position][1] if n in matches else "" for n in range(len(labels))]
+    return [pairs[matches[n].position][1] if n in matches else _run_in(label, blocks) for n, label in enumerate(labels)]
 
 
 def stated_values(blocks: Sequence[Block], labels: Sequence[str]) -> list[str]:
@@ -39,6 +40,14 @@ def _pairs(blocks: Sequence[Block]) -> Iterator[tuple[str, str]]:
     for block in blocks:
         if isinstance(block, Paragraph | ListItem) and (line := _LABELLED.fullmatch(plain(block.text))):
             yield line[1], line[2]
+
+
+def _run_in(label: str, blocks: Sequence[Block]) -> str:
+    """From a line such as `Genre Folk rock`, where only the page's style sets the label off."""
+    start = f"{label.casefold()} "
+    lines = (plain(block.text) for block in blocks if isinstance(block, Paragraph) and len(block.text) < _LINE_CHARS)
+    values = (line[len(start) :] for line in lines if line.casefold().startswith(start))
+    return next((value for value in values if not (value[0].islower() or value.endswith((".", "。", ":")))), "")
 
 
 def _infobox_pairs(table: Table) -> Iterator[tuple[str, str]]:

@@ -42,6 +42,8 @@ def column_listings(query: str) -> list[Listing]:
     if outright:
         return [found._replace(start=_clause_start(masked, found.start)) for found in outright]
     in_passing = [found for found in _listings(query, masked, _IN_PASSING) if len(found.items) > 1]
+    # In `I need lakes, including name and area`, the list starts at the second announcement.
+    in_passing = [found for found in in_passing if not _IN_PASSING.match(found.items[1])] or in_passing
     # Of two lists that end together, the later announcement leaves the cleaner first item.
     return [max(in_passing, key=lambda found: (len(found.items), found.start))] if in_passing else []
 
@@ -60,7 +62,7 @@ def sentence_end(masked: str, start: int) -> int:
 
 def split_items(text: str, separators: str) -> list[str]:
     """Split at the first of `separators` that occurs outside brackets. A comma stands for both kinds."""
-    masked = mask_brackets(text).replace("，", ",").replace("；", ";")
+    masked = re.sub(r"(?<=&amp);", "_", mask_brackets(text)).replace("，", ",").replace("；", ";")
     separator = next((mark for mark in separators if mark in masked), "\n")
     cuts = [-1, *(n for n, mark in enumerate(masked) if mark == separator), len(text)]
     items = (text[cuts[n] + 1 : cuts[n + 1]].strip() for n in range(len(cuts) - 1))

@@ -1,6 +1,5 @@
 """Fills a row from the entity's own page, or from another table that has it."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 
@@ -10,11 +9,10 @@ from replay_harness.table_reader.facts import labelled_values, stated_values
 from replay_harness.table_reader.research import Research
 from replay_harness.table_reader.rows import Row
 from replay_harness.table_reader.spelling import as_requested
-from replay_harness.table_reader.words import share, without_asides, words
+from replay_harness.table_reader.words import page_name, share, without_asides, words
 from replay_harness.values import skeleton
 
 _PATIENCE = 4
-_SITE_NAME = re.compile(r" [-|–—·] (?!.* [-|–—·] ).*|[_|][^_|]*$")
 
 
 def fill_columns(research: Research, rows: Sequence[Row], columns: Iterable[int]) -> None:
@@ -58,7 +56,7 @@ def _own_pages(research: Research, row: Row) -> Iterator[str]:
 
 
 def _title_likeness(name: str, hit: Link) -> float:
-    title = _SITE_NAME.sub("", hit.title, count=1)
+    title = page_name(hit.title)
     if skeleton(name) in (skeleton(title), skeleton(hit.title)):
         return 1.0
     if skeleton(name) == skeleton(without_asides(title)):

@@ -18,6 +18,7 @@ _LEFT_OUT = re.compile(
 _FORMAT_ADVICE = re.compile(
     r"(?:\b(?:write|give|format) dates|日期)[^.。，\n]{0,20}yyyy-mm-dd|\bwith(?: the| these)?$", re.I
 )
+_INITIAL = re.compile(r"(?<=\b[A-Z])\.(?= [A-Z])")
 _NAMES_FOLLOW = re.compile(
     r"(?:\b(?:these|following|below|each of|look up|compare)\b|以下|下列|如下|这些|这几)[^:：.。\n]{0,60}[:：]\s*", re.I
 )
@@ -81,7 +82,7 @@ def _entities(subject: str) -> list[str]:
     if "\n" in announced[0] and "\n" in text:
         return split_items(text.split("\n\n")[0], "\n")
     line = text.split("\n")[0]
-    masked = mask_brackets(line)
+    masked = _INITIAL.sub("_", mask_brackets(line))
     # Between semicolons, a full stop is part of a name.
     end = sentence_end(masked, masked.rfind(";") + 1)
     names = split_items(line[:end], ";、,")

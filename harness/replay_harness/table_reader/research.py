@@ -7,6 +7,7 @@ from replay_harness.table_reader.paging import pages_of_list
 from replay_harness.table_reader.request import Request
 from replay_harness.table_reader.rows import Row, distinct
 from replay_harness.table_reader.sheets import read_sheets
+from replay_harness.table_reader.words import page_name, words
 
 PAGES_PER_SEARCH = 3
 _CONVINCING_FIT, _CONVINCING_COVERAGE = 0.85, 0.8
@@ -29,7 +30,11 @@ class Research:
         return self._pages[url]
 
     def read_until_convinced(self, query: str) -> None:
-        for hit in self.browser.search(query)[:PAGES_PER_SEARCH]:
+        """The hit whose title the subject names most fully goes first, since pages on its parts often outrank it."""
+        hits, subject = self.browser.search(query), words(self.request.subject)
+        named = [hit for hit in hits if words(page_name(hit.title)) <= subject]
+        first = sorted(named, key=lambda hit: -len(words(page_name(hit.title))))[:1]
+        for hit in [*first, *hits[:PAGES_PER_SEARCH]]:
             self.read(hit.url)
             if self.is_convinced:
                 return
@@ -56,7 +61,7 @@ class Research:
 
 def _is_plausible(candidate: Candidate) -> bool:
     """A table must share something with the subject, and the fewer columns it has, the more."""
-    return candidate.coverage > 0 and candidate.fit + candidate.relevance >= 0.5 or candidate.fit >= _CONVINCING_FIT
+    return (candidate.coverage > 0 and candidate.fit + candidate.relevance >= 0.5) or candidate.fit >= _CONVINCING_FIT
 
 
 def _continues(one: Candidate, chosen: Candidate) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 
 from replay_archive.markdown import Block, Heading, ListItem, Table, links
 from replay_harness.table_reader.browser import Part
@@ -58,12 +58,22 @@ def _readings(table: Table) -> Iterator[tuple[tuple[str, ...], list[list[Cell]]]
     grid = [[read_cell(cell) for cell in line] for line in lines]
     while grid and _is_banner(grid[0]):
         del grid[0]
-    turned = [list(column) for column in zip(*grid, strict=True)]
+    turned = _without_empty_twins([list(column) for column in zip(*grid, strict=True)])
+    grid = [list(row) for row in zip(*turned, strict=True)]
     # With only labels and one value each, a table is an infobox and lists nothing.
     for header, *rows in filter(None, (grid, turned if len(turned) > 2 else [])):
         records = [row for row in rows if _is_record(row, header)]
         if records and len(header) <= _MAX_COLUMNS:
             yield tuple(cell.text.replace("<br>", " ") for cell in header), records
+
+
+def _without_empty_twins(columns: list[list[Cell]]) -> list[list[Cell]]:
+    """A column of pictures or colours may share its title with the one beside it."""
+    filled = [any(cell.text for cell in column[1:]) for column in columns]
+    titles = {column[0].text for column in compress(columns, filled)}
+    return [
+        column for column, is_filled in zip(columns, filled, strict=True) if is_filled or column[0].text not in titles
+    ]
 
 
 def _is_banner(row: list[Cell]) -> bool:

@@ -13,6 +13,7 @@ from replay_harness.table_reader.words import without_asides
 _URL = re.compile(r"https?://\S+")
 _DRY_SEARCHES = 2
 _NEARLY = 0.9
+_HALF = 0.5
 
 
 def enumerate_list(research: Research) -> list[Row]:
@@ -44,6 +45,10 @@ def follow_hints(research: Research, rows: list[Row]) -> None:
     """Add what each hint leads to: a row of some table, a whole table, or an entity's own page."""
     feedback = research.feedback
     for hint in feedback.hints:
+        if _URL.match(hint):
+            if best := max(research.read(hint.split()[0]), key=research.merit, default=None):
+                merge(rows, _completed(research, best.rows, best) if best.fit >= _HALF else [])
+            continue
         if any(is_named(row, hint) for row in rows):
             continue
         if not _holder(research, hint):
@@ -59,14 +64,14 @@ def follow_hints(research: Research, rows: list[Row]) -> None:
 
 
 def read_hinted_pages(research: Research) -> None:
-    """Let the pages that hints give or describe compete with those that the subject finds."""
+    """Let the pages that hints give compete with those that the subject finds."""
     for hint in research.feedback.hints:
         for url in _URL.findall(hint):
             research.read(url)
 
 
 def _holder(research: Research, hint: str) -> Candidate | None:
-    holders = [each for each in research.candidates if each.fit >= 0.5 and any(is_named(r, hint) for r in each.rows)]
+    holders = [each for each in research.candidates if each.fit >= _HALF and any(is_named(r, hint) for r in each.rows)]
     return max(holders, key=research.merit, default=None)
 
 

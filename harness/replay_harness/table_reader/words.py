@@ -8,6 +8,7 @@ from replay_harness.values import fold, skeleton
 HAN = re.compile(r"[\u3400-\u9fff]")
 _TOKEN = re.compile(r"[\u3400-\u9fff]+|[^\W_\u3400-\u9fff]+")
 _ASIDE = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
+_SITE_NAME = re.compile(r" [-|–—·] (?!.* [-|–—·] ).*|[_|][^_|]*$")
 _FILLER = frozenset(
     re.findall(
         r"\w+",
@@ -40,6 +41,16 @@ def without_asides(text: str) -> str:
 
 def asides(text: str) -> str:
     return " ".join(aside[1:-1] for aside in _ASIDE.findall(fold(text)))
+
+
+def page_name(title: str) -> str:
+    """Without the site's name at its end."""
+    return _SITE_NAME.sub("", title, count=1)
+
+
+def without_operators(query: str) -> str:
+    """No part of a name may read as a search operator."""
+    return " ".join(re.sub(r'[":]|(?<!\S)-|\bOR\b', " ", query).split())
 
 
 def share(some: frozenset[str], among: frozenset[str]) -> float:
