@@ -2,12 +2,15 @@
 
 import ipaddress
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from replay_archive.errors import UsageError
 
 WEB_PORTS = {"http": 80, "https": 443}
+ANY_PORT = 0
+LOCALHOST = {"localhost", "127.0.0.1", "::1"}
 _HOST_NAME = re.compile(r"[a-z0-9_.-]{1,253}")
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -23,7 +26,7 @@ class Endpoint(NamedTuple):
     @property
     def is_loopback(self) -> bool:
         address = address_of(self.host)
-        return address.is_loopback if address else is_localhost(self.host)
+        return address.is_loopback if address else self.host in LOCALHOST
 
 
 def address_of(host: str) -> Address | None:
@@ -33,34 +36,34 @@ def address_of(host: str) -> Address | None:
         return None
 
 
-def is_localhost(name: str) -> bool:
-    return name.rpartition(".")[2] == "localhost"
-
-
-def parse_endpoints(text: str) -> list[Endpoint]:
-    """Reads HOST, HOST:PORT or a URL. A bare host stands for both of the web's ports."""
+def parse_endpoint(text: str) -> Endpoint:
+    """Reads HOST, HOST:PORT or a URL. A bare host stands for any of its ports."""
     text = text.strip()
     try:
         bracketed = f"[{text}]" if ":" in text and address_of(text) else text
         parts = urlsplit(bracketed if "://" in text else f"//{bracketed}")
-        host = _normal_host(parts.hostname or "")
-        if parts.port is not None:
-            ports = [parts.port]
-        else:
-            ports = [WEB_PORTS[parts.scheme]] if parts.scheme else list(WEB_PORTS.values())
-        if 0 in ports:
+        if parts.port == ANY_PORT:
             raise ValueError(text)
+        port = parts.port or (WEB_PORTS[parts.scheme] if parts.scheme else ANY_PORT)
+        return Endpoint(_normal_host(parts.hostname or ""), port)
     except (ValueError, KeyError):
         raise UsageError(
             f"{text[:200]!r} is not one host. Write HOST or HOST:PORT, such as api.example.com or localhost:8000."
         ) from None
-    return [Endpoint(host, port) for port in ports]
+
+
+def route_to(destination: Endpoint, allowed: Iterable[Endpoint]) -> Endpoint | None:
+    """Where to relay a connection, if it is allowed. `localhost` and its two addresses stand for each other."""
+    for host, port in allowed:
+        if port in (ANY_PORT, destination.port) and (host == destination.host or {host, destination.host} <= LOCALHOST):
+            return Endpoint(host, destination.port)
+    return None
 
 
 def _normal_host(host: str) -> str:
     if address := address_of(host):
         # Servers print the wildcard that they listen on, and people copy it.
-        return "localhost" if address.is_unspecified else str(address)
+        return "localhost" if address.is_unspecified else str(getattr(address, "ipv4_mapped", None) or address)
     name = host.rstrip(".").encode("idna").decode()
     if not _HOST_NAME.fullmatch(name):
         raise ValueError(host)

@@ -2,11 +2,13 @@
 
 import asyncio
 import socket
+import ssl
 import tempfile
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import ClassVar, cast
 from urllib.parse import urlsplit
@@ -15,21 +17,22 @@ import uvicorn
 from uvicorn.server import ServerState
 
 from replay.seal.authority import Authority, server_context
-from replay.seal.endpoints import WEB_PORTS, Endpoint, parse_endpoints
-from replay.seal.sockets import MAX_HEAD_BYTES, peek, read_head
+from replay.seal.endpoints import WEB_PORTS, Endpoint, parse_endpoint
+from replay.seal.sockets import MAX_HEAD_BYTES, TUNNEL_OPEN, peek, read_head, refuse, send
 from replay.seal.trust import trust_variables, write_bundle
 from replay.server.app import PROXIED
 from replay.server.protocol import Protocol
 from replay_archive.errors import UsageError
 
 _TLS_HANDSHAKE = b"\x16"
-_LOOPBACK = "localhost,127.0.0.1,::1"
+_LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 class _Http(Protocol):
     """Marks the requests that are meant for another host."""
 
     destination: Endpoint | None = None
+    single_request = False
 
     def on_headers_complete(self) -> None:
         scope = cast(dict[str, object], self.scope)
@@ -43,6 +46,8 @@ class _Http(Protocol):
                 self._set_host(str(self.destination))
             scope[PROXIED] = True
         super().on_headers_complete()
+        if self.single_request and self.cycle:
+            self.cycle.keep_alive = False
 
     def _set_host(self, host: str) -> None:
         self.headers[:] = [(b"host", host.encode("latin-1")), *(each for each in self.headers if each[0] != b"host")]
@@ -56,37 +61,43 @@ class FrozenWeb:
 
     async def answer_as_proxy(self, connection: socket.socket) -> None:
         """Takes CONNECT, requests for a whole URL, and requests for replay's own routes."""
-        # No other method that the server knows begins with these letters.
-        if not b"CO".startswith((await peek(connection))[:2]):
-            await self._serve(connection, None)
-        elif destination := await accept_tunnel(connection):
+        if not await asks_for_tunnel(connection):
+            await self.answer_requests(connection)
+        elif destination := await read_tunnel_request(connection):
+            await send(connection, TUNNEL_OPEN)
             await self.answer_as_site(connection, destination)
+
+    async def answer_requests(self, connection: socket.socket, *, single: bool = False) -> None:
+        http = _Http(self.config, self.state, {})
+        http.single_request = single
+        await _hand_over(connection, http, None)
 
     async def answer_as_site(self, connection: socket.socket, destination: Endpoint) -> None:
         encrypted = (await peek(connection)).startswith(_TLS_HANDSHAKE)
-        await self._serve(connection, destination, encrypted=encrypted)
-
-    async def _serve(self, connection: socket.socket, destination: Endpoint | None, *, encrypted: bool = False) -> None:
         http = _Http(self.config, self.state, {})
         http.destination = destination
-        context = server_context(self.authority, destination.host) if destination and encrypted else None
-        await asyncio.get_running_loop().connect_accepted_socket(lambda: http, connection.dup(), ssl=context)
+        await _hand_over(connection, http, server_context(self.authority, destination.host) if encrypted else None)
 
 
-async def accept_tunnel(connection: socket.socket) -> Endpoint | None:
-    """Reads and answers a CONNECT request. None if it was refused."""
+async def _hand_over(connection: socket.socket, http: _Http, context: ssl.SSLContext | None) -> None:
+    await asyncio.get_running_loop().connect_accepted_socket(lambda: http, connection.dup(), ssl=context)
+
+
+async def asks_for_tunnel(connection: socket.socket) -> bool:
+    # No other method that the server knows begins with these letters.
+    return b"CO".startswith((await peek(connection))[:2])
+
+
+async def read_tunnel_request(connection: socket.socket) -> Endpoint | None:
+    """Where a CONNECT request leads. None if it was refused."""
     head = await read_head(connection)
-    send = partial(asyncio.get_running_loop().sock_sendall, connection)
     method, _, rest = head.decode("latin-1").partition(" ")
     if method == "CONNECT" and len(head) < MAX_HEAD_BYTES:
         with suppress(UsageError):
-            destination = parse_endpoints(rest.partition(" ")[0])[-1]
-            await send(b"HTTP/1.1 200 Connection established\r\n\r\n")
-            return destination
-    reason = f"Send CONNECT HOST:{WEB_PORTS['https']}, with at most {MAX_HEAD_BYTES >> 10} KiB of headers.\n"
-    await send(
-        f"HTTP/1.1 400 Bad Request\r\nContent-Length: {len(reason)}\r\nConnection: close\r\n\r\n{reason}".encode()
-    )
+            host, port = parse_endpoint(rest.partition(" ")[0])
+            return Endpoint(host, port or WEB_PORTS["https"])
+    reason = f"Send CONNECT HOST:{WEB_PORTS['https']}, with at most {MAX_HEAD_BYTES >> 10} KiB of headers."
+    await refuse(connection, HTTPStatus.BAD_REQUEST, reason)
     return None
 
 
@@ -130,11 +141,10 @@ class Proxy:
     def protocol(self) -> type[asyncio.Protocol]:
         return cast(type[asyncio.Protocol], partial(_Gate, self.authority))
 
-    def variables(self, url: str) -> dict[str, str]:
-        """What sends a client through the proxy at `url`."""
-        host = urlsplit(url).hostname or ""
-        direct = _LOOPBACK if host in _LOOPBACK.split(",") else f"{_LOOPBACK},{host}"
-        proxies = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": direct}
+    def variables(self, url: str, *direct: str) -> dict[str, str]:
+        """What sends a client through the proxy at `url`, for all but the loopback and the hosts in `direct`."""
+        spared = ",".join(dict.fromkeys([*_LOOPBACK, urlsplit(url).hostname or "", *direct]))
+        proxies = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "ALL_PROXY": url, "NO_PROXY": spared}
         lower = {name.lower(): value for name, value in proxies.items()}
         return {**proxies, **lower, "NODE_USE_ENV_PROXY": "1", **trust_variables(self.bundle)}
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import socket
+from http import HTTPStatus
 
 MAX_HEAD_BYTES = 64 << 10
+TUNNEL_OPEN = b"HTTP/1.1 200 Connection established\r\n\r\n"
 _HEAD_END = b"\r\n\r\n"
 
 
@@ -28,3 +30,13 @@ async def read_head(connection: socket.socket) -> bytes:
         end = (tail + waiting).find(_HEAD_END)
         head += connection.recv(len(waiting) if end < 0 else end + len(_HEAD_END) - len(tail))
     return bytes(head)
+
+
+async def send(connection: socket.socket, data: bytes) -> None:
+    await asyncio.get_running_loop().sock_sendall(connection, data)
+
+
+async def refuse(connection: socket.socket, status: HTTPStatus, reason: str) -> None:
+    body = f"{reason}\n".encode()
+    head = f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
+    await send(connection, head.encode() + body)

@@ -10,7 +10,14 @@ import certifi
 
 from replay.seal.authority import Authority
 
-BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "HTTPLIB2_CA_CERTS")
+BUNDLE_VARIABLES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "HTTPLIB2_CA_CERTS",
+    "GIT_SSL_CAINFO",
+)
 SYSTEM_BUNDLES = (
     "/etc/ssl/certs/ca-certificates.crt",
     "/etc/pki/tls/certs/ca-bundle.crt",
@@ -18,7 +25,7 @@ SYSTEM_BUNDLES = (
     "/etc/ssl/ca-bundle.pem",
     "/etc/ssl/cert.pem",
 )
-_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
+CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
 
 
 def write_bundle(authority: Authority, folder: Path) -> Path:
@@ -28,7 +35,7 @@ def write_bundle(authority: Authority, folder: Path) -> Path:
     certificates = [authority.certificate.strip()]
     for source in dict.fromkeys(filter(None, sources)):
         with suppress(OSError):
-            certificates += _CERTIFICATE.findall(Path(source).read_bytes())
+            certificates += CERTIFICATE.findall(Path(source).read_bytes())
     bundle = folder / "ca-bundle.pem"
     bundle.write_bytes(b"\n".join(dict.fromkeys(certificates)) + b"\n")
     return bundle

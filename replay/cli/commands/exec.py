@@ -1,0 +1,78 @@
+from pathlib import Path
+
+import click
+
+from replay.cli.options import episode_option, log_option, mcp_tools_option, snapshot_option, tool_language_option
+from replay.cli.output import counted, note
+
+
+@click.command("exec", context_settings={"allow_interspersed_args": False})
+@click.argument("arguments", nargs=-1, required=True, metavar="-- COMMAND...")
+@click.option(
+    "--allow",
+    multiple=True,
+    metavar="HOST[:PORT]",
+    help="Let connections to this live host through, such as your model's endpoint. May be repeated.",
+)
+@click.option(
+    "--seal",
+    type=click.Choice(["auto", "namespace", "proxy"]),
+    default="auto",
+    show_default=True,
+    help="`auto` uses a network namespace, and where there are none the weaker proxy. The others insist on one.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="Where the command finds replay's own routes, as $REPLAY_URL.  [default: a free port]",
+)
+@log_option
+@episode_option
+@mcp_tools_option
+@tool_language_option
+@snapshot_option
+def command(
+    arguments: tuple[str, ...],
+    allow: tuple[str, ...],
+    seal: str,
+    port: int,
+    log: Path | None,
+    episode: str | None,
+    mcp_tools: str,
+    tool_language: str,
+    snapshot_path: Path,
+) -> None:
+    """Run a program, unchanged, inside the frozen web.
+
+    Search vendors' hosts answer from the snapshot's index, and every other site from its captures. Exits as the
+    command does.
+
+    \b
+    Example:
+      replay exec --allow localhost:8000 --log requests.jsonl -- python my_agent.py
+    """
+    from replay.seal.endpoints import parse_endpoint
+    from replay.seal.sealed import SealedCommand
+    from replay.seal.signals import end_as
+    from replay.server.app import Settings
+    from replay.server.log import RequestLog
+    from replay_index.snapshot import Snapshot
+
+    if not arguments[0]:
+        raise click.UsageError("The command is empty. Name a program after --.")
+    sealed = SealedCommand(arguments, [parse_endpoint(each) for each in allow], seal, port, note)
+    settings = Settings(Snapshot(snapshot_path), tool_language=tool_language, mcp_tools=mcp_tools)
+    requests = RequestLog(log, episode)
+    status = sealed.run(settings, requests)
+    counts = requests.counts
+    summary = [
+        f"{counts.searches:,} search{'' if counts.searches == 1 else 'es'}",
+        f"{counted(counts.pages, 'page')} read",
+        f"{counts.misses:,} miss{'' if counts.misses == 1 else 'es'}",
+    ]
+    if counts.refusals:
+        summary.append(f"{counted(counts.refusals, 'request')} refused (the first: {counts.first_refusal})")
+    note(f"replay: {', '.join(summary)}")
+    end_as(status)
