@@ -1,6 +1,7 @@
 """One request and its reply, as they go into the archive."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -56,13 +57,16 @@ class Exchange:
             raise FetchError(Outcome.UNDECODABLE, str(error)) from None
 
     def retry_after(self) -> float | None:
-        """Seconds, if the server names a wait. A date is read against the server's own clock."""
-        headers = self.response.headers
-        value = headers.get("retry-after", "")
-        if re.fullmatch(r"\d{1,12}(?:\.\d{1,9})?", value):
-            return float(value)
-        until, now = _http_date(value), _http_date(headers.get("date", "")) or self.date
-        return (until - now).total_seconds() if until else None
+        return seconds_to_wait(self.response.headers)
+
+
+def seconds_to_wait(headers: Mapping[str, str]) -> float | None:
+    """None unless the server names a wait. A date is read against the server's own clock."""
+    value = headers.get("retry-after", "")
+    if re.fullmatch(r"\d{1,12}(?:\.\d{1,9})?", value):
+        return float(value)
+    until, now = _http_date(value), _http_date(headers.get("date", "")) or datetime.now(UTC)
+    return (until - now).total_seconds() if until else None
 
 
 def redirect_target(url: str, response: Response) -> str | None:

@@ -53,6 +53,11 @@ def without_operators(query: str) -> str:
     return " ".join(re.sub(r'[":]|(?<!\S)-|\bOR\b', " ", query).split())
 
 
+def is_filler(word: str) -> bool:
+    """`US` is a name, though `us` is not."""
+    return word.lower() in _FILLER and not (len(word) > 1 and word.isupper())
+
+
 def share(some: frozenset[str], among: frozenset[str]) -> float:
     return len(some & among) / len(some) if some else 0.0
 

@@ -1,0 +1,78 @@
+"""What `replay capture` and `replay record` share: the options on fetching pages, and the report on how it went."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import wraps
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from replay.cli.output import counted, note
+from replay_archive.errors import ReplayError
+
+if TYPE_CHECKING:
+    from replay_archive.capture import Result
+
+out_option = click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="A .warc.gz or .warc.zst file. An earlier capture in it is continued.",
+)
+_OPTIONS = (
+    click.option("--rate", type=float, metavar="N", default=2, help="Requests a second to one host; 0 for no limit."),
+    click.option("--concurrency", type=int, metavar="N", default=16, help="Requests at once, over all hosts."),
+    click.option(
+        "--timeout", type=float, metavar="SECONDS", default=60, help="The limit on one request, body included."
+    ),
+    click.option(
+        "--max-size", type=click.FloatRange(1e-6, 100), metavar="MB", default=30, help="The limit on one body."
+    ),
+    click.option("--retries", type=int, metavar="N", default=2, help="Further tries after a passing fault."),
+    click.option("--contact", metavar="URL", default="", help="How site owners can reach you; sent in the user agent."),
+    click.option("--allow-private", is_flag=True, help="Also fetch from loopback, private and link-local addresses."),
+)
+
+
+def fetch_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets them as one argument, `fetching`, a CaptureOptions."""
+
+    @wraps(command)
+    def gathered(*, max_size: float, **given: Any) -> None:
+        from replay_archive.capture import CaptureOptions
+
+        fields = {name: given.pop(name) for name in ("rate", "concurrency", "timeout", "retries", "contact")}
+        max_bytes = round(max_size * 1e6) if isfinite(max_size) else 0
+        fetching = CaptureOptions(max_bytes=max_bytes, allow_private=given.pop("allow_private"), **fields)
+        command(fetching=fetching, **given)
+
+    decorated: Callable[..., None] = gathered
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+@contextmanager
+def resumable(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise ReplayError(f"Interrupted. {out} holds every finished page; run the command again to go on.") from None
+
+
+def report_outcomes(results: "Sequence[Result]", out: Path) -> tuple[dict[str, object], str]:
+    """Lists the failures on stderr, and returns the counts as a record and as a sentence."""
+    from replay_archive.capture import Outcome, count_outcomes
+
+    counts = count_outcomes(results)
+    failures = [result for result in results if not result.ok and result.outcome is not Outcome.NOT_FOLLOWED]
+    for failure in failures:
+        note(f"{failure.outcome}: {failure.url}: {failure.reason}")
+    if left := counts[Outcome.NOT_FOLLOWED]:
+        note(f"Left {counted(left, 'link')} unfollowed; raise --max-links and run again to go on.")
+    tally = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count)
+    sentence = f"{out}: {counted(len(results), 'URL')}" + (f" ({tally})." if tally else ".")
+    return {"path": str(out), **counts, "failures": list(map(asdict, failures))}, sentence
