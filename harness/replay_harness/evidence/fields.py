@@ -1,0 +1,48 @@
+"""Evidence in labelled fields on the entity's own page or in its own section."""
+
+from collections.abc import Sequence
+
+from replay_archive.markdown import strip_markup
+from replay_harness.evidence.agreement import agreement
+from replay_harness.evidence.claims import Claims
+from replay_harness.evidence.finding import Finding, excerpt
+from replay_harness.evidence.labels import Likeness, likeness, read_label
+from replay_harness.evidence.layout import Field
+from replay_harness.evidence.wording import cased, years
+from replay_harness.values import is_placeholder
+
+
+def find_in_fields(fields: Sequence[Field], claims: Claims, row: int, column: int) -> Finding | None:
+    """`fields` are those that belong to the row's entity."""
+    title, value = claims.titles[column], claims.rows[row][column]
+    mine = read_label(title)
+    alike = [likeness(title, field.label, field.headings[-1]) for field in fields]
+    top = max(alike, default=Likeness.OTHER)
+    if top < Likeness.NEAR:
+        return None
+    best = [
+        field
+        for field, level in zip(fields, alike, strict=True)
+        if level == top and not _is_of_another_year(field, mine.years)
+        if all(likeness(other, field.label) <= top for other in claims.titles)
+    ]
+    agreeing = [field for field in best if agreement(value, field.value, mine, read_label(field.label))]
+    filled = agreeing or [field for field in best if not is_placeholder(strip_markup(field.value))]
+    if not filled:
+        return None
+    field = filled[0]
+    given = strip_markup(field.value)
+    start = max(field.line.find(given), 0)
+    return Finding(
+        "supported" if agreeing else "contradicted",
+        quote=excerpt(field.line, start, start + len(given)),
+        basis="field",
+        reason=f"for “{cased(field.label)[:80]}” the page gives “{cased(given)[:80]}”",
+        essentials=(field.label.rpartition(" / ")[2], given),
+    )
+
+
+def _is_of_another_year(field: Field, wanted: frozenset[int]) -> bool:
+    """As in `Revenue: $5 billion (2019)`."""
+    given = years(read_label(strip_markup(field.value)).aside) if wanted else None
+    return bool(given and not given & wanted)

@@ -1,0 +1,46 @@
+"""What a page says about one value."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+Verdict = Literal["supported", "contradicted", "unlinked", "absent", "unreadable", "not_archived", "uncited"]
+Basis = Literal["table", "inferred_column", "field", "sentence", "name", "judge"]
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+MAX_QUOTE_CHARS = 600
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`quote` is a stretch of the page's text, without markup. `basis` is what tied it to the entity and the column."""
+
+    verdict: Verdict
+    url: str | None = None
+    digest: str | None = None
+    quote: str | None = None
+    basis: Basis | None = None
+    reason: str = ""
+    essentials: tuple[str, ...] = field(default=(), repr=False)
+    """The parts of the quote that a reader must have been shown."""
+
+    def to_record(self) -> dict[str, str | None]:
+        return {name: value for name, value in vars(self).items() if name != "essentials"}
+
+
+def strongest(findings: Iterable[Finding]) -> Finding | None:
+    """The first with the verdict that comes first in VERDICTS. Nothing is read past one that supports."""
+    best = None
+    for finding in findings:
+        if finding.verdict == "supported":
+            return finding
+        if best is None or VERDICTS.index(finding.verdict) < VERDICTS.index(best.verdict):
+            best = finding
+    return best
+
+
+def excerpt(text: str, start: int, end: int) -> str:
+    """As much of the text as a quote holds, around text[start:end]."""
+    spare = max(MAX_QUOTE_CHARS - (end - start), 0)
+    first = max(min(start - spare // 2, len(text) - MAX_QUOTE_CHARS), 0)
+    return text[first : first + MAX_QUOTE_CHARS].strip()

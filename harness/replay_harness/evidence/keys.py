@@ -1,0 +1,42 @@
+"""Which of an answer's columns name its entities."""
+
+from collections.abc import Sequence
+
+from replay_archive.errors import UsageError
+from replay_harness.answers import Answer
+from replay_harness.evidence.agreement import read_value
+from replay_harness.tasks import Task
+from replay_harness.values import skeleton
+
+
+class NoSuchColumnError(UsageError):
+    """A key was named that the answer does not have."""
+
+
+def key_columns(answer: Answer, task: Task | None, keys: Sequence[str]) -> list[int]:
+    """Those named in `keys`, or else the task's, or else the first column that mostly holds names."""
+    if keys:
+        return sorted({_position(answer, key) for key in keys})
+    named = [answer.positions.get(column.name) for column in task.columns if column.is_key] if task else []
+    found = {n for n in named if n is not None}
+    if found and len(found) == len(named):
+        return sorted(found)
+    free = [n for n in range(len(answer.header)) if n not in answer.positions.values()]
+    return (
+        sorted(found | {n for n in free if _holds_names(answer, n)} & set(free[:1])) if found else _guess(answer, free)
+    )
+
+
+def _guess(answer: Answer, free: Sequence[int]) -> list[int]:
+    return [next((n for n in free if _holds_names(answer, n)), free[0] if free else 0)]
+
+
+def _holds_names(answer: Answer, column: int) -> bool:
+    return 2 * sum(read_value(row[column]).is_text for row in answer.rows) > len(answer.rows)
+
+
+def _position(answer: Answer, key: str) -> int:
+    titles = [skeleton(title) for title in answer.header]
+    if skeleton(key) not in titles:
+        raise NoSuchColumnError(f"the answer has no column {key!r}; its columns are {', '.join(answer.header)[:300]}")
+    return titles.index(skeleton(key))

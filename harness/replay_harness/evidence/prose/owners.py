@@ -1,0 +1,121 @@
+"""Whose value a sentence gives: the entity's, or that of something else."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from replay_harness.evidence.names import Name
+from replay_harness.evidence.prose.rivals import namesakes, strangers
+from replay_harness.evidence.prose.sentences import Sentence
+from replay_harness.evidence.wording import Span
+
+_CARRIED_SENTENCES = 4
+_RESPECTIVELY = re.compile("respectively|分别|依次")
+_OWNER_FOLLOWS = re.compile(r"(?: [a-z]+)? (?:for|at|of) (?:the )?|[ -](?:[a-z-]+ )?|[^,;]{0,4}的")
+_COMPARED = re.compile(r"(?:\b(?:than|unlike|like|after|behind|near|beside|from|with|to)(?: the)? |[比与和同距离于])\Z")
+_OBJECT_PRONOUN = re.compile(r"\b(?:it|the (?:company|firm))\b|该|这")
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    is_ours: bool
+    is_named: bool
+    """False for a subject that is only known to be something else."""
+
+
+class Owners:
+    """`is_own` says of each sentence whether it stands on the entity's own page or in its own section."""
+
+    def __init__(
+        self, sentences: Sequence[Sentence], name: Name, others: Sequence[Name], is_own: Sequence[bool]
+    ) -> None:
+        self._sentences, self._name, self._is_own = sentences, name, is_own
+        self._others = [other for other in others if other != name]
+        self._mentions: dict[int, list[Mention]] = {}
+        naming = [n for n, s in enumerate(sentences) if name.may_be_in(s.letters) and name.mentions(s.cased)]
+        near = {n + step for n in naming for step in range(_CARRIED_SENTENCES + 1)}
+        self.candidates = [n for n in range(len(sentences)) if is_own[n] or n in near]
+        """The sentences that could be about the entity."""
+
+    def names_in(self, n: int) -> list[Span]:
+        return [(mention.start, mention.end) for mention in self._mentions_in(n) if mention.is_named]
+
+    def owns(self, n: int, span: Span) -> bool:
+        sentence = self._sentences[n]
+        start, end = sentence.clause(span[0])
+        mentions = [m for m in self._mentions_in(n) if m.end <= span[0] or m.start >= span[1]]
+        after = [m for m in mentions if m.start >= span[1]]
+        if after and after[0].is_named and _OWNER_FOLLOWS.fullmatch(sentence.flat, span[1], after[0].start):
+            return after[0].is_ours
+        before = self._subjects(sentence, [m for m in mentions if m.end <= span[0]], span[0])
+        if before:
+            return before[-1].is_ours
+        # The value comes first: `Founded in 1998, Acme ...` and `Jane Doe founded Acme`.
+        opening = [m for m in after if m.start < sentence.clause(end)[1] and (m.is_named or m.start >= end)]
+        if opening and (opening[0].start < end or not self._has_subject(sentence, start, span[0])):
+            return opening[0].is_ours
+        return self._is_carried(n)
+
+    def pairs(self, n: int, span: Span, values: Sequence[Span]) -> bool | None:
+        """For `A and B have 1 and 2 respectively`, whether the value is in the entity's place; else None."""
+        sentence = self._sentences[n]
+        if not _RESPECTIVELY.search(sentence.flat):
+            return None
+        names = [m for m in self._mentions_in(n) if m.is_named and m.end <= values[0][0]]
+        if len(names) < 2:
+            return None
+        return len(names) == len(values) and names[values.index(span)].is_ours
+
+    def _subjects(self, sentence: Sentence, mentions: list[Mention], position: int) -> list[Mention]:
+        """Without those that are only compared with, or stand in a remark that has ended."""
+        text = sentence.flat
+        kept = []
+        for mention in mentions:
+            is_compared = _COMPARED.search(text, max(mention.start - 12, 0), mention.start)
+            in_same_clause = sentence.clause(mention.start) == sentence.clause(position)
+            if not is_compared or (in_same_clause and not (kept and mention.is_ours)):
+                kept.append(mention)
+        return kept
+
+    def _has_subject(self, sentence: Sentence, start: int, end: int) -> bool:
+        return bool(re.search(r"\b(?:it|its|he|she|they|was|is|has)\b|[该其它他她]", sentence.flat[start:end]))
+
+    def _is_carried(self, n: int) -> bool:
+        """A sentence with no subject of its own goes on from the last that had one, or else from its heading."""
+        sentence = self._sentences[n]
+        for at in range(n - 1, max(n - _CARRIED_SENTENCES, 0) - 1, -1):
+            earlier = self._sentences[at]
+            if earlier.paragraph != sentence.paragraph and (self._is_own[n] or earlier.headings != sentence.headings):
+                break
+            if mentions := self._subjects(earlier, self._mentions_in(at), len(earlier.flat)):
+                named = [mention for mention in mentions if mention.is_named]
+                if named or not self._is_own[n] or earlier.flat.isascii():
+                    return (named or mentions)[0].is_ours
+        return self._is_own[n]
+
+    def _mentions_in(self, n: int) -> list[Mention]:
+        if n not in self._mentions:
+            self._mentions[n] = self._find_mentions(self._sentences[n])
+        return self._mentions[n]
+
+    def _find_mentions(self, sentence: Sentence) -> list[Mention]:
+        text = sentence.cased
+        rivals = [span for other in self._others if other.may_be_in(sentence.letters) for span in other.mentions(text)]
+        ours = [
+            (a, b)
+            for a, b in self._name.mentions(text)
+            if not any(c <= a and b <= d and d - c > b - a for c, d in rivals)
+        ]
+        found: list[Mention] = []
+        kinds = (
+            (ours, True, True),
+            (rivals, False, True),
+            (namesakes(self._name, text), False, True),
+            (strangers(sentence, self._name), False, False),
+        )
+        for spans, is_ours, is_named in kinds:
+            for start, end in spans:
+                if not any(start < other.end and other.start < end for other in found):
+                    found.append(Mention(start, end, is_ours, is_named))
+        return sorted(found)

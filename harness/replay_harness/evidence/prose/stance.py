@@ -1,0 +1,117 @@
+"""Whether a sentence asserts a value, or only denies it, passes it on, foresees it or recalls it."""
+
+import re
+
+from replay_harness.evidence.prose.sentences import Sentence
+from replay_harness.evidence.wording import Span, any_of, year_spans, years
+
+_NEGATION = re.compile(
+    any_of(
+        "not|never|no longer|neither|nor|rather than|instead of|far from|short of|cannot|without|"
+        "不是|并非|而非|绝非|并不|并未|没有|未能|从未|尚未|不在|不再|不到|不足|未达|未曾|不会|非"
+    )
+    + r"(?! only|常|遗|物质|洲)|n't\b"
+)
+_BOUND = re.compile(
+    any_of("more than|less than|fewer than|over|under|at least|at most|nearly|almost|超过|逾|近|至少|低于|高于")
+    + r" ?\Z"
+)
+_HEARSAY = re.compile(
+    any_of(
+        "rumour|rumours|rumor|rumors|rumoured|rumored|unconfirmed|unverified|allegedly|alleged|supposedly|reportedly|"
+        "purportedly|speculation|speculated|speculate|gossip|hearsay|leak|leaked|claim|claims|claimed|said to|"
+        "believed to|thought to|i heard|myth|legend|hoax|denied|denies|deny|dismissed|wrongly|mistakenly|incorrectly|"
+        "erroneously|falsely|misreported|if|whether|"
+        "传闻|传言|网传|据传|谣言|谣传|相传|传说|据说|听说|爆料|消息称|有人称|有人说|声称|号称|未经证实|猜测|疑似|否认|误传|误称|误写|"
+        "误报|误作|如果|假如|是否"
+    )
+)
+_FORESIGHT = re.compile(
+    any_of(
+        "will|would|could|might|may be|may have|plan|plans|planned|planning|proposed|proposal|expected|expects|forecast|"
+        "forecasts|projected|predicted|predict|aims|aim|hopes|hoped|target|scheduled|due to|set to|intended|slated|was to|"
+        "预计|预测|预期|计划|规划|拟|有望|或将|将于|将达|将在|将会|将增|将由|将|可能|目标|力争|原定|打算"
+    )
+)
+_BYGONE = re.compile(
+    any_of(
+        "former|formerly|previously|originally|initially|once|used to|up from|down from|compared with|compared to|versus|"
+        "a year earlier|the year before|the previous year|until|succeeded|replaced|replacing|succeeding|ex|"
+        "原为|原有|原名|原来|原先|原本|曾经|曾|此前|以前|最初|起初|前任|原任|上年|接替"
+    )
+)
+_RETRACTION = re.compile(
+    any_of(
+        "false|untrue|wrong|incorrect|mistaken|unfounded|baseless|denied|denies|debunked|retracted|unconfirmed|"
+        "not true|not confirmed|not been confirmed|rumour|rumor|rumours|rumors|in error|an error|a myth|"
+        "不实|不属实|有误|错误|系误|谣言|传言|传闻|否认|未经证实|未获证实|尚未证实|没有根据|辟谣"
+    )
+)
+_REFERS_BACK = re.compile(
+    r"(?:but |however,? )?(?:this|that|the (?:figure|claim|report|story))\b|但?(?:这|该说法|此说|上述|对此)"
+)
+_TURN = re.compile(r";|\b(?:but|in fact|actually|however)\b|而是|但|实际上?|实为|其实|事实上|现为|现任|目前|如今")
+_STARTING_POINT = re.compile(r"(?:from|[从由])[^,;\d]{0,8}\Z")
+_ENDING_POINT = re.compile(r"[^,;]{0,25}?(?:\bto\b|[增升降减提扩调涨迁改][^,;]{0,2}[至到为往])")
+_CHANGED_TO = re.compile(r"\bto [^,;]{0,30}\d[^,;]{0,30}\Z")
+
+
+def doubt(sentence: Sentence, span: Span, following: Sentence | None, *, is_dated: bool) -> str | None:
+    """Why the value at `span` is not stated as a fact. With `is_dated` the claim is about a year, so the past counts."""
+    text, (start, end) = sentence.flat, span
+    clause_start, clause_end = sentence.clause(start)
+    turn = max((match.end() for match in _TURN.finditer(text, 0, start)), default=0)
+    near = max(clause_start, turn)
+    if _NEGATION.search(text, near, start):
+        return "the page denies it"
+    is_retracted = _RETRACTION.search(text, end) and not _NEGATION.search(text, end, _retraction_scope(text, end))
+    refuted = following and _REFERS_BACK.match(following.flat) and _RETRACTION.search(following.flat)
+    if _HEARSAY.search(text, turn, start) or is_retracted or refuted or text.rstrip('")').endswith("?"):
+        return "the page gives it as hearsay"
+    if _FORESIGHT.search(text, turn, start):
+        return "the page gives it as a plan or a forecast"
+    if _BOUND.search(text, near, start):
+        return "the page gives it only as a bound"
+    if not is_dated and (
+        _BYGONE.search(text, near, clause_end if _is_short(text, end, clause_end) else start)
+        or _was_changed(text, span)
+    ):
+        return "the page gives it as an earlier value"
+    return None
+
+
+def _retraction_scope(text: str, end: int) -> int:
+    """In `88 m, not the rumoured 90`, the rumour is about another value."""
+    retraction = _RETRACTION.search(text, end)
+    assert retraction
+    return retraction.start()
+
+
+def _is_short(text: str, end: int, clause_end: int) -> bool:
+    return len(text[end:clause_end].split()) <= 5 and text.isascii()
+
+
+def _was_changed(text: str, span: Span) -> bool:
+    """As the 40 in `rose from 40 to 50` and `rose to 50 from 40`."""
+    start = _STARTING_POINT.search(text, 0, span[0])
+    return bool(start and (_ENDING_POINT.match(text, span[1]) or _CHANGED_TO.search(text, 0, start.start())))
+
+
+def year_of(sentence: Sentence, span: Span, earlier: list[Sentence]) -> frozenset[int]:
+    """The year that the value at `span` is given for: the nearest in its clause, else the last named before it."""
+    start, end = sentence.clause(span[0])
+    dated = [(year, at) for year, at in year_spans(sentence.flat) if at[1] <= span[0] or at[0] >= span[1]]
+    after = [(year, at) for year, at in dated if span[1] <= at[0] < end]
+    before = [(year, at) for year, at in dated if at[1] <= span[0]]
+    has_own = bool(before) and before[-1][1][0] >= start
+    if after and (
+        not has_own or re.fullmatch(r"[^\d]{0,20}(?:\bin |\bfor |\()", sentence.flat[span[1] : after[0][1][0]])
+    ):
+        return frozenset({after[0][0]})
+    named = [year for year, _ in before] or [year for each in earlier for year, _ in year_spans(each.flat)]
+    if named:
+        shift = bool(
+            re.search("year earlier|year before|previous year|上年|前一年", sentence.flat[start:end]) and not has_own
+        )
+        return frozenset({named[-1] - shift})
+    return next(filter(None, map(years, reversed(sentence.headings))), frozenset())

@@ -1,0 +1,106 @@
+"""One page, read with one table of claims in mind."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from replay_harness.evidence.claims import Claims
+from replay_harness.evidence.fields import find_in_fields
+from replay_harness.evidence.finding import Finding, excerpt
+from replay_harness.evidence.layout import Field
+from replay_harness.evidence.presence import line_with
+from replay_harness.evidence.prose import Story
+from replay_harness.evidence.sections import Sections
+from replay_harness.evidence.source import Source
+from replay_harness.evidence.tables import Alignment, find_in_tables
+from replay_harness.evidence.wording import cased
+
+
+class Reading:
+    """It keeps what it has worked out, and belongs to one thread."""
+
+    def __init__(self, source: Source, claims: Claims) -> None:
+        self.source, self._claims = source, claims
+        self._fields: dict[int, list[Field]] = {}
+        self._stated: dict[tuple[int, int], Finding | None] = {}
+
+    def find(self, row: int, column: int) -> Finding:
+        stated = self.stated(row, column)
+        if stated and (stated.verdict == "supported" or not self.source.is_wall):
+            return stated
+        if self.source.is_wall:
+            return self._here(
+                Finding("unreadable", reason="the capture is a login wall, a robot test or an error page")
+            )
+        if quote := line_with(self.source, self._claims.rows[row][column], self._claims.titles[column]):
+            reason = "nothing ties the value to this entity and column"
+            return self._here(Finding("unlinked", quote=quote, reason=reason, essentials=(quote,)))
+        return self._here(Finding("absent", reason="the value is not on the page"))
+
+    def stated(self, row: int, column: int) -> Finding | None:
+        """What the page gives for the row's entity in this column, if anything."""
+        if not self.may_name(row):
+            return None
+        if (row, column) not in self._stated:
+            found = self._entity(row, column) if column in self._claims.keys else self._value(row, column)
+            self._stated[row, column] = found and self._here(found)
+        return self._stated[row, column]
+
+    def may_name(self, row: int) -> bool:
+        entity = self._claims.entities[row]
+        return bool(entity) and all(name.may_be_in(self.source.letters) for name in entity.values())
+
+    def _value(self, row: int, column: int) -> Finding | None:
+        """Labelled data outranks prose, where a comment or an old story may say anything."""
+        in_table = find_in_tables(self._tables, row, column)
+        if in_table and in_table.verdict == "supported":
+            return in_table
+        in_field = find_in_fields(self._own_fields(row), self._claims, row, column)
+        if in_field and in_field.verdict == "supported":
+            return in_field
+        return in_table or in_field or self._story.find(row, column)
+
+    def _entity(self, row: int, column: int) -> Finding | None:
+        name = self._claims.rows[row][column]
+        for table in self._tables:
+            for record in table.records(row):
+                quote = table.grid.quote(record.number, record.named_in)
+                return Finding("supported", quote=quote, basis="name", reason="a table lists it", essentials=(name,))
+        subject = self._claims.subject(row)
+        assert subject
+        for sentence in self.source.layout.sentences:
+            if subject.may_be_in(sentence.letters) and self._sections.has_rest_of_key(
+                row, sentence.headings, sentence.cased
+            ):
+                if subject.mentions(sentence.cased) or subject.is_title_of(sentence.text):
+                    quote = excerpt(sentence.text, 0, 0)
+                    return Finding(
+                        "supported", quote=quote, basis="name", reason="the page names it", essentials=(name,)
+                    )
+        if self._sections.is_about(row, (self.source.title,)) and self._sections.has_rest_of_key(
+            row, (self.source.title,)
+        ):
+            return Finding("supported", quote=excerpt(self.source.title, 0, 0), basis="name", reason="the page's title")
+        return None
+
+    def _own_fields(self, row: int) -> Sequence[Field]:
+        if row not in self._fields:
+            own = [field for field in self.source.layout.fields if self._sections.is_about(row, field.headings)]
+            text = cased(" ; ".join(field.line for field in own)) if len(self._claims.keys) > 1 else ""
+            self._fields[row] = [field for field in own if self._sections.has_rest_of_key(row, field.headings, text)]
+        return self._fields[row]
+
+    @cached_property
+    def _tables(self) -> list[Alignment]:
+        return [Alignment(grid, self._claims) for grid in self.source.layout.grids]
+
+    @cached_property
+    def _sections(self) -> Sections:
+        return Sections(self._claims, self.source.letters)
+
+    @cached_property
+    def _story(self) -> Story:
+        return Story(self.source.layout.sentences, self._claims, self._sections)
+
+    def _here(self, finding: Finding) -> Finding:
+        return replace(finding, url=self.source.url, digest=self.source.digest)
