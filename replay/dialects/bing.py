@@ -26,12 +26,15 @@ def _result(hit: Hit) -> dict[str, object]:
     return given(result | dates | {"siteName": site_of(hit), "language": hit.language})
 
 
+def _error(status: int, message: str) -> object:
+    detail = "ParameterInvalidValue" if status < 500 else "UnexpectedError"
+    code = "InvalidRequest" if status < 500 else "ServerError"
+    return {"_type": "ErrorResponse", "errors": [{"code": code, "subCode": detail, "message": message}]}
+
+
 DIALECT = Dialect(
     prefixes=("/bing",),
     hosts=("api.bing.microsoft.com",),
     routes=dict.fromkeys(("/v7.0/search", "/"), _search),
-    error_shape=lambda status, message: {
-        "_type": "ErrorResponse",
-        "errors": [{"code": "InvalidRequest" if status < 500 else "ServerError", "message": message}],
-    },
+    error_shape=_error,
 )

@@ -54,9 +54,10 @@ def _contents(call: Call) -> Response:
 def _content(call: Call, url: str) -> dict[str, object]:
     options = call.params
     with_text = options.flag("text", default=not (options.flag("highlights") or options.flag("summary")))
-    page = _page(call, url, options, None if with_text else LONG_SNIPPET_CHARS)
     query = options.nested("highlights").text("query") or options.nested("summary").text("query")
     found = [passage.text for passage in call.visit.find(url, query, _HIGHLIGHTS).passages] if query else []
+    # The log takes all that is read here as shown.
+    page = _page(call, url, options, None if with_text else 0 if found else LONG_SNIPPET_CHARS)
     excerpts = _excerpts(options, found or [page.markdown[:LONG_SNIPPET_CHARS]])
     return given(_identity(page) | {"id": url, "text": page.markdown if with_text else None} | excerpts)
 

@@ -26,22 +26,24 @@ def _hits(call: Call) -> list[Hit]:
     return call.visit.search(params.required("query"), count, filters=filters)
 
 
-def _result(call: Call, hit: Hit) -> dict[str, object]:
+def _result(call: Call, hit: Hit, scraped: bool) -> dict[str, object]:
     result: dict[str, object] = {"url": hit.url, "title": hit.title, "description": hit.snippet}
-    options = call.params.nested("scrapeOptions")
-    return result | _document(call, hit.url, options) if options.get("formats") else result
+    return result | _document(call, hit.url, call.params.nested("scrapeOptions")) if scraped else result
 
 
 def _search_v1(call: Call) -> Response:
-    results = [_result(call, hit) for hit in _hits(call)]
+    scraped = bool(call.params.nested("scrapeOptions").get("formats"))
+    results = [_result(call, hit, scraped) for hit in _hits(call)]
     return json_reply(
         given({"success": True, "data": results, "warning": None if results else "No search results found"})
     )
 
 
 def _search_v2(call: Call) -> Response:
-    hits = _hits(call)
-    web = [_result(call, hit) | {"position": position} for position, hit in enumerate(hits, 1)]
+    hits, options = _hits(call), call.params.nested("scrapeOptions")
+    # In this version, any option asks for the pages, and Markdown is the default.
+    scraped = bool(options.values) and options.get("formats") != []
+    web = [_result(call, hit, scraped) | {"position": position} for position, hit in enumerate(hits, 1)]
     news = [
         given(result | {"snippet": hit.snippet, "date": google_date(hit)})
         for hit, result in zip(hits, web, strict=True)

@@ -39,7 +39,7 @@ def _filters(call: Call) -> Filters:
     # Some clients send `days` with every search, but it applies only to news.
     if not span and params.text("topic") == "news" and params.get("days"):
         span = f"d{params.integer('days', default=0, most=99_999)}"
-    only_these = params.text("include_domains_mode") not in ("boost", "prefer")
+    only_these = params.text("include_domains_mode") != "prefer"
     language = params.text("language")
     return Filters(
         domains=params.words("include_domains") if only_these else (),

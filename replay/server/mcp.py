@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Protocol
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
@@ -12,7 +12,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
 from replay.dialects.browsecomp import BrowseCompTools
-from replay.server.call import Call
+from replay.server.call import Call, json_reply
 from replay.server.lanes import Lanes
 from replay.server.log import RequestLog
 from replay_archive.errors import ReplayError
@@ -22,8 +22,16 @@ from replay_index.visit import Visit
 Context = ServerRequestContext[Any, Any]
 
 
+class Toolset(Protocol):
+    """Made anew for each call, around the visit that records it."""
+
+    def schemas(self) -> list[dict[str, Any]]: ...
+
+    def call(self, name: str, arguments: Mapping[str, object]) -> ToolReply: ...
+
+
 def make_server(lanes: Lanes, log: RequestLog | None, toolset: str, language: str) -> Server[Any]:
-    def tools(visit: Visit) -> Tools | BrowseCompTools:
+    def tools(visit: Visit) -> Toolset:
         return Tools(visit, language=language) if toolset == "web" else BrowseCompTools(visit)
 
     async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
@@ -61,6 +69,14 @@ def _describe(function: Mapping[str, Any]) -> types.Tool:
 
 async def answer_http(server: Server[Any], scope: Scope, receive: Receive, send: Send) -> None:
     """Keeps no state between requests, so any worker or replica can answer any of them."""
+    if scope["method"] != "POST":
+        # A GET would open a stream on which nothing is ever sent, and an SSE client would wait on it for good.
+        refusal = json_reply(
+            {"error": "Use MCP's streamable HTTP transport, which POSTs here. SSE is not served."}, 405
+        )
+        refusal.headers["Allow"] = "POST"
+        await refusal(scope, receive, send)
+        return
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
     async with manager.run():
         await manager.handle_request(scope, receive, send)

@@ -174,6 +174,18 @@ def test_one_client_may_alternate_between_frozen_and_allowed_hosts(shells, seal)
     assert replies == f"{BODY}live model.example:8000 / " * 2
 
 
+def test_a_stream_is_relayed_as_it_comes_and_may_be_left_open(snapshot):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        code = f"import socket; print(socket.create_connection(('localhost', {port})).recv(5).decode())"
+        command = exec_command(snapshot, "--allow", f"localhost:{port}", sys.executable, "-c", code)
+        server.settimeout(60)
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+            with server.accept()[0] as connection:
+                connection.sendall(b"token")
+                assert process.communicate()[0] == "token\nreplay: 0 searches, 0 pages read, 0 misses\n"
+
+
 def test_a_whole_https_url_sent_to_the_proxy_reaches_an_allowed_host_encrypted(shells):
     command = 'curl -sS --request-target https://model.example/v1 -H "Host: model.example" "$REPLAY_URL"'
     assert shells["proxy"].output("sh", "-c", command) == "live model.example /v1 "

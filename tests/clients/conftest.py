@@ -1,0 +1,3 @@
+from tests.support.library import library, server
+
+__all__ = ["library", "server"]
