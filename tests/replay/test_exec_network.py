@@ -144,6 +144,14 @@ def test_node_is_served(shells):
     assert shells["namespace"].output("node", "-e", code) == BODY
 
 
+@pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK")
+def test_java_is_served_through_its_own_key_store(shells, tmp_path):
+    body = "new java.net.URL(urls[0]).openStream().transferTo(System.out);"
+    source = tmp_path / "Get.java"
+    source.write_text(f"class Get {{ public static void main(String[] urls) throws Exception {{ {body} }} }}")
+    assert shells["namespace"].output("java", source, PAGE) == BODY
+
+
 def test_every_name_resolves_to_an_address_that_looks_public(shells):
     code = """
 import ipaddress, socket
@@ -180,10 +188,10 @@ def test_a_stream_is_relayed_as_it_comes_and_may_be_left_open(snapshot):
         code = f"import socket; print(socket.create_connection(('localhost', {port})).recv(5).decode())"
         command = exec_command(snapshot, "--allow", f"localhost:{port}", sys.executable, "-c", code)
         server.settimeout(60)
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
-            with server.accept()[0] as connection:
-                connection.sendall(b"token")
-                assert process.communicate()[0] == "token\nreplay: 0 searches, 0 pages read, 0 misses\n"
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        with process, server.accept()[0] as connection:
+            connection.sendall(b"token")
+            assert process.communicate()[0] == "token\nreplay: 0 searches, 0 pages read, 0 misses\n"
 
 
 def test_a_whole_https_url_sent_to_the_proxy_reaches_an_allowed_host_encrypted(shells):
