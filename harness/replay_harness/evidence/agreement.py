@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from replay_archive.markdown import strip_markup
 from replay_harness.evidence.labels import Label
-from replay_harness.evidence.vocabulary import aliases_of
+from replay_harness.evidence.vocabulary import canonical
 from replay_harness.evidence.wording import ASIDE, NOTE_MARK, cased
 from replay_harness.values import Date, Number, find_dates, find_numbers, parse_date, parse_number, skeleton
 from replay_harness.values.memo import remembered
@@ -65,7 +65,9 @@ def read_value(written: str) -> Value:
         if first and first.start == 0 and _COUNTED.fullmatch(text, first.end):
             number, counted = first, text[first.end :].strip().lower()
     items = () if number or dates else _items(written.replace("\n", "<br>"))
-    return Value(text, skeleton(_ADDRESS.sub("", text)), number, counted, dates, items if len(items) > 1 else ())
+    return Value(
+        text, canonical(skeleton(_ADDRESS.sub("", text))), number, counted, dates, items if len(items) > 1 else ()
+    )
 
 
 def _items(text: str) -> tuple[str, ...]:
@@ -127,7 +129,7 @@ def same_value(value: Value, other: Value, mine: Label, theirs: Label) -> bool:
     if value.dates and other.dates:
         both_open = len(value.dates) == len(other.dates)  # 03/11/2020 is not 11/03/2020
         return value.dates == other.dates if both_open else not set(value.dates).isdisjoint(other.dates)
-    return other.spelling in map(skeleton, aliases_of(value.text))
+    return False
 
 
 def covers_date(claimed: tuple[Date, ...], given: tuple[Date, ...]) -> bool:

@@ -121,7 +121,7 @@ class _Audit:
         by_page = defaultdict(list)
         for column, (finding, citation) in found.items():
             if citation and column not in self._claims.keys and is_open(finding, self._claims.rows[row][column]):
-                by_page[citation.url].append(column)
+                by_page[finding.url or citation.url].append(column)
         for url, columns in by_page.items():
             reading = self._inquiry.read(url)
             assert isinstance(reading, Reading)

@@ -1,6 +1,7 @@
 """Evidence in labelled fields on the entity's own page or in its own section."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from replay_archive.markdown import strip_markup
 from replay_harness.evidence.agreement import agreement
@@ -11,12 +12,17 @@ from replay_harness.evidence.layout import Field
 from replay_harness.evidence.wording import cased, years
 from replay_harness.values import is_placeholder
 
+_MAX_LABEL_CHARS = 200
+
 
 def find_in_fields(fields: Sequence[Field], claims: Claims, row: int, column: int) -> Finding | None:
     """`fields` are those that belong to the row's entity."""
     title, value = claims.titles[column], claims.rows[row][column]
     mine = read_label(title)
-    alike = [likeness(title, field.label, field.headings[-1]) for field in fields]
+    split = (_split(field, title) for field in fields if not field.label)
+    fields = [field for field in fields if field.label]
+    fields += [field for field in split if field and agreement(value, field.value, mine, mine)]
+    alike = [likeness(title, field.label[:_MAX_LABEL_CHARS], field.headings[-1][:_MAX_LABEL_CHARS]) for field in fields]
     top = max(alike, default=Likeness.OTHER)
     if top < Likeness.NEAR:
         return None
@@ -40,6 +46,12 @@ def find_in_fields(fields: Sequence[Field], claims: Claims, row: int, column: in
         reason=f"for “{cased(field.label)[:80]}” the page gives “{cased(given)[:80]}”",
         essentials=(field.label.rpartition(" / ")[2], given),
     )
+
+
+def _split(field: Field, title: str) -> Field | None:
+    """As in `Track gauge 1,067 mm`."""
+    label, value = field.line[: len(title) + 1], field.line[len(title) + 1 :]
+    return replace(field, label=label.strip(), value=value) if label.lower() == f"{title.lower()} " else None
 
 
 def _is_of_another_year(field: Field, wanted: frozenset[int]) -> bool:

@@ -23,9 +23,11 @@ class Finding:
     reason: str = ""
     essentials: tuple[str, ...] = field(default=(), repr=False)
     """The parts of the quote that a reader must have been shown."""
+    in_context: bool = field(default=True, repr=False)
+    """False if the page seems to speak of another event or year. Then it counts only where it is cited."""
 
     def to_record(self) -> dict[str, str | None]:
-        return {name: value for name, value in vars(self).items() if name != "essentials"}
+        return {name: value for name, value in vars(self).items() if name not in ("essentials", "in_context")}
 
 
 def strongest(findings: Iterable[Finding]) -> Finding | None:

@@ -1,6 +1,5 @@
 """A page's table as records under labels, read as it stands and turned on its side."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +7,10 @@ from functools import cached_property
 from replay_archive.markdown import Table, strip_markup
 from replay_harness.evidence.agreement import read_cell
 from replay_harness.evidence.finding import excerpt
+from replay_harness.evidence.haystack import Haystack
 from replay_harness.evidence.names import Name, cell_spellings, spellings, without_shared_word
 from replay_harness.evidence.wording import squeezed
+from replay_harness.values.memo import remembered
 
 Headings = tuple[str, ...]
 Place = tuple[int, int]  # a record and a column
@@ -26,38 +27,40 @@ class Grid:
     labels: Sequence[str]
     records: Sequence[Sequence[str]]
     banners: Sequence[str]
+    caption: str = ""
     upright: "Grid | None" = None
     """The same table as it stands, if this one is turned."""
 
-    @cached_property
-    def letters(self) -> str:
-        return squeezed(strip_markup("\n".join(" ".join(record) for record in self.records)))
+    def find(self, name: Name) -> list[tuple[Place, bool]]:
+        """The cells that give the name, and whether each gives it exactly. A turned table has names only at the top."""
+        found = []
+        for record in self._haystack.lines_with(name.hints):
+            for column, cell in enumerate(self.records[record][: 1 if self.upright else None]):
+                if len(cell) <= _MAX_NAME_CHARS and name.may_be_in(_letters(cell)):
+                    whole, shorter = cell_spellings(cell)
+                    is_exact = bool(whole & name.exact)
+                    if (
+                        is_exact
+                        or whole & name.loose
+                        or shorter & name.exact
+                        or self._is_short_for(name, record, column)
+                    ):
+                        found.append(((record, column), is_exact))
+        return found
 
-    def find(self, name: Name, column: int) -> tuple[list[int], bool]:
-        """The records that have the name in this column, and whether they have it exactly."""
-        exact, loose = self._index(column)
-        if found := _look_up(exact, name.exact):
-            return found, True
-        return _look_up(loose, name.exact) or _look_up(exact, name.loose), False
+    def _is_short_for(self, name: Name, record: int, column: int) -> bool:
+        if column not in self._shortened:
+            names = [next(iter(read_cell(each[column]).wholes), "") for each in self.records]
+            self._shortened[column] = without_shared_word(names)
+        return name.is_text and bool(spellings(self._shortened[column][record]) & name.exact)
 
     @cached_property
-    def _indexes(self) -> dict[int, tuple[dict[object, list[int]], dict[object, list[int]]]]:
+    def _shortened(self) -> dict[int, list[str]]:
         return {}
 
-    def _index(self, column: int) -> tuple[dict[object, list[int]], dict[object, list[int]]]:
-        if column not in self._indexes:
-            exact: dict[object, list[int]] = defaultdict(list)
-            loose: dict[object, list[int]] = defaultdict(list)
-            cells = [record[column][:_MAX_NAME_CHARS] for record in self.records]
-            shortened = without_shared_word([next(iter(read_cell(cell).wholes), "") for cell in cells])
-            for n, (cell, short) in enumerate(zip(cells, shortened, strict=True)):
-                whole, shorter = cell_spellings(cell)
-                for spelling in whole:
-                    exact[spelling].append(n)
-                for spelling in shorter | spellings(short):
-                    loose[spelling].append(n)
-            self._indexes[column] = exact, loose
-        return self._indexes[column]
+    @cached_property
+    def _haystack(self) -> Haystack:
+        return Haystack(strip_markup(record[0] if self.upright else " ".join(record)) for record in self.records)
 
     def quote(self, record: int, column: int) -> str:
         """The row of the page in which the cell stands."""
@@ -69,8 +72,9 @@ class Grid:
         return excerpt(" | ".join(texts), start, start + len(texts[at]))
 
 
-def _look_up(index: dict[object, list[int]], wanted: frozenset[object]) -> list[int]:
-    return sorted({n for spelling in wanted for n in index.get(spelling, ())})
+@remembered
+def _letters(cell: str) -> str:
+    return squeezed(strip_markup(cell))
 
 
 def read_grids(table: Table, headings: Headings) -> Iterator[Grid]:
@@ -86,9 +90,9 @@ def read_grids(table: Table, headings: Headings) -> Iterator[Grid]:
     # Many pages mark no header, and simply put the labels in the first row.
     skipped = 0 if any(header) or len(records) < 2 else 1
     labels = [strip_markup(cell) for cell in (records[0] if skipped else header)]
-    upright = Grid(headings, labels, records, banners)
+    upright = Grid(headings, labels, records, banners, strip_markup(table.caption))
     yield upright
     lines = records if skipped or not any(header) else [header, *records]
     if len(lines) <= _MAX_TURNED_LABELS:
         first, *columns = zip(*lines, strict=True)
-        yield Grid(headings, [strip_markup(cell) for cell in first], columns, [""] * len(columns), upright)
+        yield Grid(headings, [strip_markup(cell) for cell in first], columns, [""] * len(columns), upright=upright)

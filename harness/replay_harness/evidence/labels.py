@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from replay_harness.evidence.vocabulary import filler, kind_of, title_phrases
@@ -13,6 +14,7 @@ from replay_harness.values.units import SCALES, UNITS, Unit
 _WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+|[%#]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|y)\Z")
 _SCALE = re.compile("|".join(f"{word}s?" for word in sorted(SCALES, key=len, reverse=True)))
+_POSITIONAL = re.compile(r"(?:column|col|field|attribute|unnamed|字段|属性|列)[ _:.]*+\d{1,3}|第\w{1,3}列")
 _MIN_ABBREVIATION = 3
 
 
@@ -41,7 +43,7 @@ class Label(NamedTuple):
 
 @remembered
 def read_label(title: str) -> Label:
-    text = flat(title)
+    text = "" if _POSITIONAL.fullmatch(flat(title)) else flat(title)
     aside, bare = " ".join(ASIDE.findall(text)), ASIDE.sub("", text)
     meanings = {name for cue in title_phrases().find(bare) for name in cue.meanings}
     unit = UNITS.get(_SCALE.sub("", aside).removeprefix("in ").strip(" ,"))
@@ -62,10 +64,11 @@ def is_qualifier(meaning: str) -> bool:
     return kind_of(meaning) == "qualifier"
 
 
+@lru_cache(1 << 15)
 def likeness(title: str, offered: str, setting: str = "") -> Likeness:
     """`setting` is the headings above the page's label, which may supply what it leaves out."""
     mine, theirs = read_label(title), read_label(offered)
-    if not theirs.text:
+    if not (mine.text and theirs.text):
         return Likeness.UNKNOWN
     if mine.text == theirs.text:
         return Likeness.SAME
@@ -96,6 +99,8 @@ def _asides_agree(mine: Label, theirs: Label) -> bool:
 
 
 def _by_words(mine: Label, theirs: Label) -> Likeness:
+    if not theirs.meanings and all(map(str.isdigit, theirs.words)) and theirs.words and theirs.words != mine.words:
+        return Likeness.UNKNOWN
     covers, is_covered = _among(mine.words, theirs.words), _among(theirs.words, mine.words)
     if not (mine.meanings or mine.words) or not (theirs.meanings or theirs.words):
         if mine.years and mine.years == theirs.years:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from replay_archive.markdown import Block, Heading, ListItem, Paragraph, Table, parse_blocks, strip_markup
 from replay_harness.evidence.grids import Grid, Headings, read_grids
+from replay_harness.evidence.haystack import Haystack
 from replay_harness.evidence.prose.sentences import Sentence, split_sentences
 
 _MAX_LEAD_CHARS = 60
+_MAX_BARE_FIELD_CHARS = 200
 _FIELD = re.compile(r"([^:：,，。.;；|]{1,40}?) ?(?:: |：) ?(.{1,300})")
 _NEXT_FIELD = re.compile(r"(?:[;；|，。]|[,.] ) ?(?=[^:：,，。.;；|]{1,20}(?:: |：))| (?=[\u3400-\u9fff]{2,8}：)")
 _ENDS_SENTENCE = re.compile(r"[.!?。！？,，;；]\Z")
@@ -17,7 +20,10 @@ _SUBORDINATE = "•-– "
 
 @dataclass(frozen=True)
 class Field:
-    """A label and its value, from an infobox, a definition list or a line such as `Height: 33 m`."""
+    """A label and its value, from an infobox, a definition list or a line such as `Height: 33 m`.
+
+    A short line with no colon has no label, but may still begin with one.
+    """
 
     headings: Headings
     label: str
@@ -30,6 +36,19 @@ class Layout:
     grids: list[Grid] = field(default_factory=list)
     fields: list[Field] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
+
+    @cached_property
+    def headings(self) -> list[str]:
+        above = dict.fromkeys([*(f.headings for f in self.fields), *(s.headings for s in self.sentences)])
+        return list(dict.fromkeys(heading for headings in above for heading in headings))
+
+    @cached_property
+    def heading_haystack(self) -> Haystack:
+        return Haystack(self.headings)
+
+    @cached_property
+    def sentence_haystack(self) -> Haystack:
+        return Haystack(sentence.text for sentence in self.sentences)
 
 
 def read_layout(title: str, markdown: str) -> Layout:
@@ -77,6 +96,8 @@ def _line_fields(text: str, headings: Headings) -> Iterator[Field]:
         for piece in _NEXT_FIELD.split(text):
             if match := _FIELD.fullmatch(piece.strip()):
                 yield Field(headings, match[1], match[2].rstrip("。;；"), piece.strip())
+    elif " " in text and len(text) <= _MAX_BARE_FIELD_CHARS and not text.endswith((".", "。")):
+        yield Field(headings, "", text, text)
 
 
 def _table_fields(table: Table, headings: Headings) -> Iterator[Field]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from replay_harness.evidence.agreement import read_cell, read_value
+from replay_harness.evidence.haystack import Hints, has_any
 from replay_harness.evidence.vocabulary import aliases_of
 from replay_harness.evidence.wording import ASIDE, HAS_HAN, Span, any_of, cased, flat, occurrences, squeezed
-from replay_harness.values import skeleton
 from replay_harness.values.memo import remembered
 
 _FORMALITY = re.compile(
@@ -43,7 +43,7 @@ def spellings(text: str) -> frozenset[object]:
     """Two texts are one name if they share one of these."""
     value = read_value(text)
     number = [(value.number.value, value.number.unit)] if value.number and not value.counted else []
-    return frozenset((value.spelling, *value.dates[:1], *number, *map(skeleton, aliases_of(text)))) - {""}
+    return frozenset((value.spelling, *value.dates[:1], *number)) - {""}
 
 
 @remembered
@@ -97,8 +97,7 @@ class Name:
 
     @cached_property
     def forms(self) -> tuple[str, ...]:
-        aliases = [alias for alias in aliases_of(self.text) if len(alias) > 3 or HAS_HAN.match(alias)]
-        return tuple(dict.fromkeys((self.text, *short_forms(self.text), *aliases, self.short)))
+        return tuple(dict.fromkeys((self.text, *short_forms(self.text), *aliases_of(self.text), self.short)))
 
     @cached_property
     def exact(self) -> frozenset[object]:
@@ -114,12 +113,17 @@ class Name:
         return value.is_text or bool(value.counted)
 
     @cached_property
-    def _squeezed(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(squeezed, self.forms)))
+    def hints(self) -> Hints:
+        """What any spelling of the name holds."""
+        value = read_value(self.text)
+        if value.dates:
+            return [[str(value.dates[0].year or value.dates[0].day)[-2:]]]
+        if value.number and not value.counted:
+            return [[squeezed(self.text)], [str(value.number.face.as_tuple().digits[0])]]
+        return [sorted(filter(None, map(squeezed, form.split())), key=len, reverse=True) for form in self.forms]
 
     def may_be_in(self, squeezed_text: str) -> bool:
-        """A quick test that never misses. Numbers and dates have too many spellings for one."""
-        return not self.is_text or any(form in squeezed_text for form in self._squeezed)
+        return has_any(squeezed_text, self.hints)
 
     def mentions(self, text: str) -> list[Span]:
         """Where `cased` text has the name, and not as a part of a longer one."""

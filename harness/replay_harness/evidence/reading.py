@@ -9,7 +9,7 @@ from replay_harness.evidence.fields import find_in_fields
 from replay_harness.evidence.finding import Finding, excerpt
 from replay_harness.evidence.layout import Field
 from replay_harness.evidence.presence import line_with
-from replay_harness.evidence.prose import Story
+from replay_harness.evidence.prose.story import Story
 from replay_harness.evidence.sections import Sections
 from replay_harness.evidence.source import Source
 from replay_harness.evidence.tables import Alignment, find_in_tables
@@ -64,28 +64,26 @@ class Reading:
         name = self._claims.rows[row][column]
         for table in self._tables:
             for record in table.records(row):
-                quote = table.grid.quote(record.number, record.named_in)
-                return Finding("supported", quote=quote, basis="name", reason="a table lists it", essentials=(name,))
-        subject = self._claims.subject(row)
+                return _named(name, table.grid.quote(record.number, record.named_in))
+        subject, layout = self._claims.subject(row), self.source.layout
         assert subject
-        for sentence in self.source.layout.sentences:
-            if subject.may_be_in(sentence.letters) and self._sections.has_rest_of_key(
-                row, sentence.headings, sentence.cased
-            ):
-                if subject.mentions(sentence.cased) or subject.is_title_of(sentence.text):
-                    quote = excerpt(sentence.text, 0, 0)
-                    return Finding(
-                        "supported", quote=quote, basis="name", reason="the page names it", essentials=(name,)
-                    )
-        if self._sections.is_about(row, (self.source.title,)) and self._sections.has_rest_of_key(
-            row, (self.source.title,)
-        ):
-            return Finding("supported", quote=excerpt(self.source.title, 0, 0), basis="name", reason="the page's title")
+        lines = [
+            (sentence.text, sentence.headings)
+            for sentence in (layout.sentences[n] for n in layout.sentence_haystack.lines_with(subject.hints))
+            if subject.mentions(sentence.cased)
+        ]
+        lines += [(title, (self.source.title,)) for title in sorted(self._sections.titles_of(subject))]
+        for text, headings in lines:
+            if self._sections.has_rest_of_key(row, headings, cased(text)):
+                return _named(name, excerpt(text, 0, 0))
         return None
 
     def _own_fields(self, row: int) -> Sequence[Field]:
+        subject = self._claims.subject(row)
+        if subject is None or not self._sections.titles_of(subject):
+            return ()
         if row not in self._fields:
-            own = [field for field in self.source.layout.fields if self._sections.is_about(row, field.headings)]
+            own = [field for field in self.source.layout.fields if self._sections.is_about(subject, field.headings)]
             text = cased(" ; ".join(field.line for field in own)) if len(self._claims.keys) > 1 else ""
             self._fields[row] = [field for field in own if self._sections.has_rest_of_key(row, field.headings, text)]
         return self._fields[row]
@@ -96,11 +94,15 @@ class Reading:
 
     @cached_property
     def _sections(self) -> Sections:
-        return Sections(self._claims, self.source.letters)
+        return Sections(self._claims, self.source.layout)
 
     @cached_property
     def _story(self) -> Story:
-        return Story(self.source.layout.sentences, self._claims, self._sections)
+        return Story(self.source.layout, self._claims, self._sections)
 
     def _here(self, finding: Finding) -> Finding:
         return replace(finding, url=self.source.url, digest=self.source.digest)
+
+
+def _named(name: str, quote: str) -> Finding:
+    return Finding("supported", quote=quote, basis="name", reason="the page names the entity", essentials=(name,))

@@ -13,6 +13,7 @@ from replay_index.results import Filters
 from replay_index.snapshot import Snapshot
 
 HITS = 5
+_ENTITY_HITS = 3
 _FRUITFUL_PAGES = 5
 _MAX_READINGS = 200
 _MAX_CONTEXT_CHARS = 300
@@ -43,6 +44,9 @@ class Inquiry:
 
     def on_page(self, url: str, row: int, column: int) -> Finding:
         reading = self.read(url)
+        if isinstance(reading, Finding) and reading.verdict == "not_archived":
+            # The last mark of an address such as /Acme_Inc. is taken for the end of the sentence.
+            reading = next((r for r in map(self.read, (f"{url}.", f"{url}!")) if isinstance(r, Reading)), reading)
         return self._noted(reading if isinstance(reading, Finding) else reading.find(row, column))
 
     def statements(self, urls: Iterable[str], row: int, column: int) -> Iterator[Finding]:
@@ -52,7 +56,7 @@ class Inquiry:
             if url not in tried:
                 tried.add(url)
                 reading = self.read(url)
-                if isinstance(reading, Reading) and (finding := reading.stated(row, column)):
+                if isinstance(reading, Reading) and (finding := reading.stated(row, column)) and finding.in_context:
                     yield self._noted(finding)
 
     def support(self, urls: Iterable[str], row: int, column: int) -> Finding | None:
@@ -64,11 +68,11 @@ class Inquiry:
         yield from self.search(self.context)
         if self.is_named_anywhere(row):
             cell = f"{self._claims.titles[column][:_MAX_TERM_CHARS]} {self._claims.rows[row][column]}"
-            for more in ("", self.context, cell):
-                yield from self.search(self.query(row, more), self._phrase(row))
+            for more, n in (("", _ENTITY_HITS), (self.context, _ENTITY_HITS), (cell, HITS)):
+                yield from self.search(self.query(row, more), self._phrase(row), n)
 
     def is_named_anywhere(self, row: int) -> bool:
-        return bool(self._claims.entities[row] and self.search(self.query(row), self._phrase(row)))
+        return bool(self._claims.entities[row] and self.search(self.query(row), self._phrase(row), _ENTITY_HITS))
 
     def query(self, row: int, more: str = "") -> str:
         names = [name.text[:_MAX_TERM_CHARS] for name in self._claims.entities[row].values()]

@@ -1,46 +1,51 @@
 """Which entity a part of a page is about, going by its headings."""
 
+from functools import cached_property
+
 from replay_harness.evidence.claims import Claims
 from replay_harness.evidence.grids import Headings
+from replay_harness.evidence.layout import Layout
 from replay_harness.evidence.names import Name, heading_parts
 from replay_harness.evidence.prose.rivals import namesakes
-from replay_harness.evidence.wording import cased, squeezed
+from replay_harness.evidence.wording import cased
 
 
 class Sections:
-    """`letters` is the page's `squeezed` text."""
-
-    def __init__(self, claims: Claims, letters: str) -> None:
-        self._claims = claims
-        self.names = [name for name in claims.subjects if name.is_text and name.may_be_in(letters)]
-        """The entities of all rows that the page may mention."""
+    def __init__(self, claims: Claims, layout: Layout) -> None:
+        self._claims, self._layout = claims, layout
+        self._titles: dict[Name, frozenset[str]] = {}
         self._about: dict[tuple[Name, Headings], bool] = {}
 
-    def is_about(self, row: int, headings: Headings) -> bool:
-        """Whether a heading names the row's entity, and none below it names another."""
-        subject = self._claims.subject(row)
-        if subject is None:
-            return False
+    def titles_of(self, name: Name) -> frozenset[str]:
+        """The page's headings that name it."""
+        if name not in self._titles:
+            headings = (self._layout.headings[n] for n in self._layout.heading_haystack.lines_with(name.hints))
+            self._titles[name] = frozenset(filter(name.is_title_of, headings))
+        return self._titles[name]
+
+    def is_about(self, subject: Name, headings: Headings) -> bool:
+        """Whether a heading names the entity, and none below it names another."""
         if (subject, headings) not in self._about:
-            self._about[subject, headings] = self._is_about(subject, headings)
+            own = [n for n, heading in enumerate(headings) if heading in self.titles_of(subject)]
+            self._about[subject, headings] = bool(own) and not any(
+                heading in self._all_titles or self._is_namesake(subject, heading, headings)
+                for heading in headings[own[-1] + 1 :]
+            )
         return self._about[subject, headings]
 
-    def _is_about(self, subject: Name, headings: Headings) -> bool:
-        own = [n for n, heading in enumerate(headings) if _may_head(subject, heading) and subject.is_title_of(heading)]
-        return bool(own) and not any(self._names_another(subject, heading) for heading in headings[own[-1] + 1 :])
+    @cached_property
+    def _all_titles(self) -> frozenset[str]:
+        return frozenset().union(*(self.titles_of(name) for name in self._claims.subjects if name.is_text))
 
-    def _names_another(self, subject: Name, heading: str) -> bool:
-        if _may_head(subject, heading) and subject.is_text and squeezed(subject.short) in squeezed(heading):
+    def _is_namesake(self, subject: Name, heading: str, headings: Headings) -> bool:
+        """A page's first infobox may call its subject by a longer or a native name."""
+        grids = self._layout.grids
+        if grids and headings == grids[0].headings and heading == grids[0].caption:
             return False
-        is_namesake = any(namesakes(subject, part) for part in heading_parts(heading))
-        return is_namesake or any(_may_head(name, heading) and name.is_title_of(heading) for name in self.names)
+        return any(namesakes(subject, part) for part in heading_parts(heading))
 
     def has_rest_of_key(self, row: int, headings: Headings, text: str = "") -> bool:
         """Whether the other parts of a composite key stand in the `cased` text, or above it."""
         subject = self._claims.subject_column(row)
         rest = (name for key, name in self._claims.entities[row].items() if key != subject)
         return all(any(name.mentions(each) for each in (text, *map(cased, headings))) for name in rest)
-
-
-def _may_head(name: Name, heading: str) -> bool:
-    return name.may_be_in(squeezed(heading))

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from replay_archive.markdown import strip_markup
-from replay_harness.evidence.agreement import Agreement, agreement
+from replay_harness.evidence.agreement import Agreement, agreement, read_value
 from replay_harness.evidence.claims import Claims
 from replay_harness.evidence.finding import Finding
 from replay_harness.evidence.grids import Grid
@@ -16,6 +16,8 @@ from replay_harness.evidence.wording import cased, squeezed, years
 from replay_harness.values import is_placeholder
 
 _MIN_VOTES = 3
+_MAX_SETTING_CHARS = 200
+_TELLING_CHARS = 3
 _MAX_VOTERS = 200
 _MAX_RECORDS = 200
 
@@ -40,13 +42,16 @@ class Alignment:
 
     def __init__(self, grid: Grid, claims: Claims) -> None:
         self.grid, self._claims = grid, claims
-        self._setting = " ".join(grid.headings[-2:])
+        self._setting = " ".join(grid.headings[-2:])[:_MAX_SETTING_CHARS]
+        self._compared: dict[tuple[int, int], list[bool]] = {}
         self._records: dict[int, list[Record]] = {}
-        self._inferred: dict[int, Columns] = {}
 
     @cached_property
     def _likeness(self) -> list[list[Likeness]]:
-        return [[likeness(t, label, self._setting) for label in self.grid.labels] for t in self._claims.titles]
+        return [
+            [likeness(t, label[:_MAX_SETTING_CHARS], self._setting) for label in self.grid.labels]
+            for t in self._claims.titles
+        ]
 
     @cached_property
     def _labelled(self) -> list[Columns]:
@@ -62,25 +67,37 @@ class Alignment:
     def columns(self, column: int) -> Columns:
         if self._labelled[column].positions:
             return self._labelled[column]
-        if column not in self._inferred:
-            self._inferred[column] = Columns(self._infer(column), Likeness.UNKNOWN)
-        return self._inferred[column]
+        return Columns([self._inferred[column]] if column in self._inferred else [], Likeness.UNKNOWN)
 
-    def _infer(self, column: int) -> list[int]:
+    @cached_property
+    def _inferred(self) -> dict[int, int]:
         """A column under an unknown name is the one that gives the same values for most of the entities."""
         taken = {n for columns in self._labelled for n in columns.positions}
-        free = [n for n, alike in enumerate(self._likeness[column]) if alike is Likeness.UNKNOWN and n not in taken]
-        rows = [row for row in range(min(len(self._claims.rows), _MAX_VOTERS)) if free and self.records(row)]
-        agreed = {
-            n: [
-                self._claims.rows[row][column]
-                for row in rows
-                if any(n != r.named_in and self.agrees(row, column, r.number, n) for r in self.records(row))
-            ]
-            for n in free
-        }
-        votes = Counter({n: len(values) for n, values in agreed.items() if len(set(values)) > 1})
-        return [n for n, count in votes.most_common(1) if count >= _MIN_VOTES and 2 * count > len(rows)]
+        rows = self._voters
+        votes = Counter(
+            {
+                (column, n): sum(self._votes_for(row, column, n) for row in rows)
+                for column in self._claims.value_columns
+                if not self._labelled[column].positions and len(rows) >= _MIN_VOTES
+                for n, alike in enumerate(self._likeness[column])
+                if alike is Likeness.UNKNOWN and n not in taken
+            }
+        )
+        inferred: dict[int, int] = {}
+        for (column, n), count in votes.most_common():
+            # A title such as `Column 2` cannot be at odds with the page's, so less agreement will do.
+            share = 1 / 2 if read_label(self._claims.titles[column]).text else 1 / 3
+            if (
+                count >= _MIN_VOTES
+                and count > share * len(rows)
+                and column not in inferred
+                and n not in inferred.values()
+            ):
+                inferred[column] = n
+        return inferred
+
+    def _votes_for(self, row: int, column: int, position: int) -> bool:
+        return any(position != r.named_in and self.agrees(row, column, r.number, position) for r in self.records(row))
 
     def records(self, row: int) -> list[Record]:
         if row not in self._records:
@@ -92,7 +109,7 @@ class Alignment:
         entity = self._claims.entities[row]
         found: dict[int, Record] = {}
         for key, name in entity.items():
-            for record in self._naming(key, name) if name.may_be_in(self.grid.letters) else ():
+            for record in self._naming(key, name):
                 if all(self._has(record, other) for at, other in entity.items() if at != key):
                     found.setdefault(record.number, record)
                 if len(found) == _MAX_RECORDS:
@@ -100,17 +117,19 @@ class Alignment:
         return list(found.values())
 
     def _naming(self, key: int, name: Name) -> Iterator[Record]:
-        grid, labelled = self.grid, self._labelled[key]
+        for (number, column), is_exact in self.grid.find(name):
+            if self._may_name(key, name, column):
+                yield Record(number, column, is_exact)
+
+    def _may_name(self, key: int, name: Name, position: int) -> bool:
+        """An opponent or a runner-up is not the entity, and a bare number is a name only where names stand."""
+        labelled = self._labelled[key]
         if labelled.likeness >= Likeness.SYNONYM:
-            columns = labelled.positions
-        elif grid.upright or not name.is_text:  # a bare number in any other column is no name
-            columns = sorted({0, *labelled.positions})
-        else:
-            taken = {n for at in self._claims.value_columns for n in self._labelled[at].positions}
-            columns = [n for n in range(len(grid.labels)) if n not in taken]
-        for column in columns:
-            numbers, is_exact = grid.find(name, column)
-            yield from (Record(number, column, is_exact) for number in numbers)
+            return position in labelled.positions
+        if any(position in self._labelled[at].positions for at in self._claims.value_columns):
+            return False
+        is_bare_number = read_value(name.text).number and not name.is_text and read_label(self._claims.titles[key]).text
+        return not is_bare_number or position in (0, *labelled.positions)
 
     def _has(self, record: Record, name: Name) -> bool:
         for n, cell in enumerate(self.grid.records[record.number]):
@@ -126,10 +145,33 @@ class Alignment:
 
     def fit(self, row: int, record: int) -> int:
         """How many of the row's values the record gives."""
-        return sum(
-            any(self.agrees(row, column, record, n) for n in self.columns(column).positions)
-            for column in self._claims.value_columns
-        )
+        return sum(self._comparisons(row, record))
+
+    def is_other_occasion(self, row: int, column: int, record: int) -> bool:
+        """Whether the record seems to be of another event or year than the row, and to share a value by chance."""
+        agreed = self._comparisons(row, record)
+        if _lies_outside(years(" ".join(self.grid.headings)), years(self._claims.context)):
+            return not (len(agreed) > 1 and all(agreed)) and not self._fits_most_rows
+        is_telling = len(squeezed(self._claims.rows[row][column])) >= _TELLING_CHARS
+        return 2 * sum(agreed) < len(agreed) and not is_telling and not self._fits_most_rows
+
+    @cached_property
+    def _voters(self) -> list[int]:
+        return [row for row in range(min(len(self._claims.rows), _MAX_VOTERS)) if self.records(row)]
+
+    @cached_property
+    def _fits_most_rows(self) -> bool:
+        agreed = [each for row in self._voters for each in self._comparisons(row, self.records(row)[0].number)]
+        return len(self._voters) >= _MIN_VOTES and 2 * sum(agreed) > len(agreed)
+
+    def _comparisons(self, row: int, record: int) -> list[bool]:
+        if (row, record) not in self._compared:
+            self._compared[row, record] = [
+                any(self.agrees(row, column, record, n) for n in positions)
+                for column in self._claims.value_columns
+                if (positions := self.columns(column).positions) and not is_placeholder(self._claims.rows[row][column])
+            ]
+        return self._compared[row, record]
 
     def is_of_another_year(self, column: int, record: int, position: int) -> bool:
         """`Revenue 2020` is not in a row for 2019, nor under that heading."""
@@ -145,10 +187,13 @@ class Alignment:
     def asked_for(self) -> int:
         """1 if the question names the table's heading, -1 if it is about another year."""
         heading, context = self.grid.headings[-1], self._claims.context
-        asked, given = years(context), years(heading)
-        if asked and given and not any(min(asked) <= year <= max(asked) for year in given):
+        if _lies_outside(years(heading), years(context)):
             return -1
         return int(bool(squeezed(heading)) and squeezed(heading) in squeezed(context))
+
+
+def _lies_outside(given: frozenset[int], asked: frozenset[int]) -> bool:
+    return bool(asked and given) and not any(min(asked) <= year <= max(asked) for year in given)
 
 
 class _Cell(NamedTuple):
@@ -160,6 +205,7 @@ class _Cell(NamedTuple):
 
 def find_in_tables(tables: Sequence[Alignment], row: int, column: int) -> Finding | None:
     """Where an entity has several rows, the one that fits the answer's row best decides for all of its cells."""
+    tables = [table for table in tables if table.records(row)]
     has_exact = any(record.is_exact for table in tables for record in table.records(row))
     cells = [
         _Cell(table, record, position, table.columns(column).likeness)
@@ -187,6 +233,7 @@ def find_in_tables(tables: Sequence[Alignment], row: int, column: int) -> Findin
         basis="table" if alike > Likeness.UNKNOWN else "inferred_column",
         reason=f"under “{cased(grid.labels[position])[:80]}” the table gives “{cased(given)[:80]}”",
         essentials=(beside, given),
+        in_context=not table.is_other_occasion(row, column, record.number),
     )
 
 

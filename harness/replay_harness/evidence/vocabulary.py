@@ -56,7 +56,13 @@ def kind_of(meaning: str) -> str:
 
 
 def aliases_of(text: str) -> tuple[str, ...]:
-    return _aliases().get(skeleton(text), ())
+    """Other ways to write it, without the shortest, which in running text would be other words."""
+    return tuple(alias for alias in _aliases().get(skeleton(text), ()) if len(alias) > (2 if alias.isascii() else 1))
+
+
+def canonical(spelling: str) -> str:
+    """One `skeleton` for all ways to write a value."""
+    return skeleton(_aliases()[spelling][0]) if spelling in _aliases() else spelling
 
 
 @cache

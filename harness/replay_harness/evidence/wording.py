@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 from replay_harness.values import tidy
 from replay_harness.values.memo import remembered
@@ -12,7 +13,7 @@ Span = tuple[int, int]
 HAN = "\u3400-\u9fff"
 HAS_HAN = re.compile(f"[{HAN}]")
 ASIDE = re.compile(r" ?\(([^()]*+)\)")
-NOTE_MARK = re.compile(r"\[(?:\d{1,3}|[a-zA-Z]|[a-zA-Z注]{1,5} ?\d{1,3}|[a-z]+ needed)\]|[†‡§]")
+NOTE_MARK = re.compile(r"\[(?:\d{1,3}|[a-zA-Z]|[a-zA-Z注]{1,15} ?\d{1,3}|[a-z]+ needed)\]|[†‡§]")
 _TOKEN = re.compile(rf"[{HAN}]|\d+|[^\W\d_{HAN}]+")
 _NOT_TOKEN = re.compile(r"[\W_]+")
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
@@ -68,7 +69,7 @@ def occurrences(phrase: str, flat_text: str) -> list[Span]:
 def _pattern(phrase: str) -> re.Pattern[str]:
     words = _TOKEN.findall(phrase)
     body = words[0]
-    for last, word in zip(words, words[1:], strict=False):
+    for last, word in pairwise(words):
         body += (r"\W{1,3}" if last.isdigit() and word.isdigit() else r"[\W_]{0,3}") + word
     letter = rf"[^\W_{HAN}]"
     before = "" if HAS_HAN.match(words[0]) else rf"(?<!{letter})" + r"(?<!\d[.,])" * words[0].isdigit()

@@ -1,5 +1,1 @@
 """Evidence in sentences."""
-
-from replay_harness.evidence.prose.story import Story
-
-__all__ = ["Story"]

@@ -1,9 +1,10 @@
 """Whose value a sentence gives: the entity's, or that of something else."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
+from replay_harness.evidence.layout import Layout
 from replay_harness.evidence.names import Name
 from replay_harness.evidence.prose.rivals import namesakes, strangers
 from replay_harness.evidence.prose.sentences import Sentence
@@ -25,17 +26,14 @@ class Mention(NamedTuple):
 
 
 class Owners:
-    """`is_own` says of each sentence whether it stands on the entity's own page or in its own section."""
+    """`own` has the sentences that stand on the entity's own page or in its own section."""
 
-    def __init__(
-        self, sentences: Sequence[Sentence], name: Name, others: Sequence[Name], is_own: Sequence[bool]
-    ) -> None:
-        self._sentences, self._name, self._is_own = sentences, name, is_own
-        self._others = [other for other in others if other != name]
+    def __init__(self, layout: Layout, name: Name, others: Sequence[Name], own: Set[int]) -> None:
+        self._sentences, self._name, self._others, self._own = layout.sentences, name, others, own
         self._mentions: dict[int, list[Mention]] = {}
-        naming = [n for n, s in enumerate(sentences) if name.may_be_in(s.letters) and name.mentions(s.cased)]
-        near = {n + step for n in naming for step in range(_CARRIED_SENTENCES + 1)}
-        self.candidates = [n for n in range(len(sentences)) if is_own[n] or n in near]
+        naming = [n for n in layout.sentence_haystack.lines_with(name.hints) if name.mentions(self._sentences[n].cased)]
+        near = {n + step for n in naming for step in range(_CARRIED_SENTENCES + 1) if n + step < len(self._sentences)}
+        self.candidates = sorted(near | own)
         """The sentences that could be about the entity."""
 
     def names_in(self, n: int) -> list[Span]:
@@ -86,13 +84,13 @@ class Owners:
         sentence = self._sentences[n]
         for at in range(n - 1, max(n - _CARRIED_SENTENCES, 0) - 1, -1):
             earlier = self._sentences[at]
-            if earlier.paragraph != sentence.paragraph and (self._is_own[n] or earlier.headings != sentence.headings):
+            if earlier.paragraph != sentence.paragraph and (n in self._own or earlier.headings != sentence.headings):
                 break
             if mentions := self._subjects(earlier, self._mentions_in(at), len(earlier.flat)):
                 named = [mention for mention in mentions if mention.is_named]
-                if named or not self._is_own[n] or earlier.flat.isascii():
+                if named or n not in self._own or earlier.flat.isascii():
                     return (named or mentions)[0].is_ours
-        return self._is_own[n]
+        return n in self._own
 
     def _mentions_in(self, n: int) -> list[Mention]:
         if n not in self._mentions:
@@ -101,7 +99,8 @@ class Owners:
 
     def _find_mentions(self, sentence: Sentence) -> list[Mention]:
         text = sentence.cased
-        rivals = [span for other in self._others if other.may_be_in(sentence.letters) for span in other.mentions(text)]
+        others = [o for o in self._others if o != self._name and o.is_text and o.may_be_in(sentence.letters)]
+        rivals = [span for other in others for span in other.mentions(text)]
         ours = [
             (a, b)
             for a, b in self._name.mentions(text)

@@ -2,31 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from replay_harness.evidence.agreement import Value, covers_date, read_value, same_number
 from replay_harness.evidence.claims import Claims
 from replay_harness.evidence.finding import Finding, strongest
 from replay_harness.evidence.labels import Label, read_label
+from replay_harness.evidence.layout import Layout
 from replay_harness.evidence.names import Name, short_forms
 from replay_harness.evidence.prose.cues import Cues, own_words
 from replay_harness.evidence.prose.owners import Owners
 from replay_harness.evidence.prose.sentences import Sentence
 from replay_harness.evidence.prose.stance import doubt, year_of
-from replay_harness.evidence.vocabulary import aliases_of
+from replay_harness.evidence.sections import Sections
+from replay_harness.evidence.vocabulary import aliases_of, kind_of
 from replay_harness.evidence.wording import Span, occurrences, years
 from replay_harness.values.units import convertible
-
-if TYPE_CHECKING:
-    from replay_harness.evidence.sections import Sections
 
 _TEXT_KINDS = ("person", "place", "text")
 _UNLABELLED = read_label("")
 
 
 class Story:
-    def __init__(self, sentences: Sequence[Sentence], claims: Claims, sections: "Sections") -> None:
-        self._sentences, self._claims, self._sections = sentences, claims, sections
+    def __init__(self, layout: Layout, claims: Claims, sections: Sections) -> None:
+        self._layout, self._sentences, self._claims, self._sections = layout, layout.sentences, claims, sections
         self._owners: dict[Name, Owners] = {}
 
     def find(self, row: int, column: int) -> Finding | None:
@@ -34,8 +32,9 @@ class Story:
         if subject is None:
             return None
         if subject not in self._owners:
-            is_own = [self._sections.is_about(row, sentence.headings) for sentence in self._sentences]
-            self._owners[subject] = Owners(self._sentences, subject, self._sections.names, is_own)
+            sentences = enumerate(self._sentences) if self._sections.titles_of(subject) else ()
+            own = {n for n, sentence in sentences if self._sections.is_about(subject, sentence.headings)}
+            self._owners[subject] = Owners(self._layout, subject, self._claims.subjects, own)
         owners = self._owners[subject]
         label, value = read_label(self._claims.titles[column]), read_value(self._claims.rows[row][column])
         found = (self._read(owners, n, row, label, value) for n in owners.candidates)
@@ -43,8 +42,8 @@ class Story:
 
     def _read(self, owners: Owners, n: int, row: int, label: Label, value: Value) -> Iterator[Finding]:
         sentence = self._sentences[n]
-        matching = [] if not value.is_text else _text_spans(value, sentence)
         has_cue = any(cue.meanings & label.meanings for cue in sentence.cues) or own_words(label, sentence.flat)
+        matching = _text_spans(value, sentence) if has_cue and value.is_text else []
         if not has_cue or (value.is_text and not matching):
             return
         earlier = [each for each in self._sentences[max(n - 2, 0) : n] if each.paragraph == sentence.paragraph]
@@ -111,8 +110,6 @@ def _values(
 
 def _is_amount(label: Label) -> bool:
     """Whether four digits under this title are a count rather than a year."""
-    from replay_harness.evidence.vocabulary import kind_of
-
     kinds = {kind_of(name) for name in label.meanings}
     return ("date" not in kinds and not re.search("year|date|年|时间|日期", label.bare)) or "number" in kinds
 
@@ -128,7 +125,7 @@ def _is_year(sentence: Sentence, start: int, end: int) -> bool:
 
 def _text_spans(value: Value, sentence: Sentence) -> list[Span]:
     """A list counts if the sentence has all of its items, and stands where the first does."""
-    forms = (value.text, *(alias for alias in aliases_of(value.text) if len(alias) > 2 or not alias.isascii()))
+    forms = (value.text, *aliases_of(value.text))
     spans = [span for form in forms for span in occurrences(form, sentence.flat)]
     if not spans and value.items and all(found := [occurrences(item, sentence.flat) for item in value.items]):
         return [(min(each[0][0] for each in found), max(each[0][1] for each in found))]

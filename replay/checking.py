@@ -1,0 +1,42 @@
+"""Checking the evidence for one answer from Python, with no files."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from replay.evaluation import as_task
+from replay_archive.errors import UsageError
+from replay_harness.evidence import Check, Checker
+from replay_harness.judge import Judge
+from replay_harness.tasks import Task
+from replay_index.snapshot import Snapshot
+from replay_index.visit import Shown
+
+
+def check(
+    answer: str | None,
+    snapshot: Snapshot,
+    task: Task | Mapping[str, object] | None = None,
+    *,
+    key: str | Sequence[str] = (),
+    judge: Judge | None = None,
+    shown: Iterable[Shown | tuple[str, str | None]] | None = None,
+) -> Check:
+    """Gives each cell of a model's reply a verdict, from the pages that it cites.
+
+        reward = score(reply, task).f1_by_item * (1 - check(reply, web, task).suspect_rate)
+
+    No answer raises: one without a table has no cells and rates of 0, and `problem` says why. `key` is the title of the
+    column that names the entity, or several. `shown` has each URL and text that the agent was shown, and fills `seen`.
+    Parsed pages are kept between calls, and threads may call at the same time.
+    """
+    if not isinstance(answer, str | None):
+        raise UsageError(f"The answer must be the reply's text, not a {type(answer).__name__}. It comes first.")
+    if not isinstance(snapshot, Snapshot):
+        raise UsageError(
+            "The second argument must be a Snapshot. Open one with Snapshot(path), and use it for all calls."
+        )
+    return Checker(snapshot, judge).check(
+        answer or "",
+        None if task is None else as_task(task),
+        keys=[key] if isinstance(key, str) else key,
+        shown=None if shown is None else (each if isinstance(each, Shown) else Shown(*each) for each in shown),
+    )

@@ -1,0 +1,158 @@
+"""`replay check`"""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
+from replay.cli.options import json_option, snapshot_option
+from replay.cli.output import note, print_json, print_text
+from replay.cli.progress import show_progress
+from replay_archive.errors import ReplayError
+
+if TYPE_CHECKING:
+    from replay_harness.answers import Response
+    from replay_harness.evidence import Check
+    from replay_harness.tasks import Task
+    from replay_index.visit import Shown
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("answer", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--tasks", "task_source", metavar="PATH", help="A task file, its folder, or hf:OWNER/NAME.")
+@click.option(
+    "--responses", "responses_path", type=_FILE, help="JSON Lines or CSV of instance_id, trial_idx and response."
+)
+@click.option(
+    "--key",
+    "keys",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column that names the entity. Repeatable.  [default: the task's, or the first with names]",
+)
+@click.option("--log", type=_FILE, metavar="FILE", help="A request log, to tell which evidence the agent was shown.")
+@click.option("--episode", metavar="NAME", help="Use only this episode of the log.")
+@click.option("--cells", is_flag=True, help="Show the suspect cells of each response; for one ANSWER, all cells.")
+@click.option("--out", type=_FILE, metavar="FILE", help="Write the JSON Lines here too, for `replay review`.")
+@snapshot_option
+@judge_options
+@click.option(
+    "--workers", type=click.IntRange(1, 256), default=8, show_default=True, help="Answers with the judge at one time."
+)
+@json_option
+def command(
+    answer: Path | None,
+    task_source: str | None,
+    responses_path: Path | None,
+    keys: tuple[str, ...],
+    log: Path | None,
+    episode: str | None,
+    cells: bool,
+    out: Path | None,
+    snapshot_path: Path,
+    judge_settings: JudgeSettings | None,
+    workers: int,
+    as_json: bool,
+) -> None:
+    """Check each cell of an answer against the page that it cites.
+
+    Give one ANSWER (a file with a table and its sources, or - for standard input), or --tasks and --responses.
+
+    \b
+    Examples:
+      replay check answer.md --key Lighthouse
+      replay check --tasks tasks.jsonl --responses answers.jsonl --log requests.jsonl --out checks.jsonl
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    from replay_harness.evidence import Checker
+    from replay_index.snapshot import Snapshot
+
+    if episode and not log:
+        raise click.UsageError("--episode names an episode of a log. Add --log FILE.")
+    if out and out.resolve() in [path.resolve() for path in (answer, responses_path, log) if path]:
+        raise click.UsageError(f"--out would overwrite {out}, which is an input. Name another file.")
+    tasks, responses = _read_inputs(answer, task_source, responses_path)
+    sightings = _read_sightings(log, episode, responses)
+    judge = judge_settings.judge() if judge_settings else None
+    checks: list[Check] = []
+    with Snapshot(snapshot_path) as snapshot, show_progress() as on_progress:
+
+        def check_one(response: "Response", shown: "Sequence[Shown] | None") -> "Check":
+            task = tasks.get(response.instance_id)
+            return Checker(snapshot, judge).check(response.response, task, keys=keys, shown=shown)
+
+        pool = ThreadPoolExecutor(workers)
+        try:
+            for check in (pool.map if judge else map)(check_one, responses, sightings):
+                checks.append(check)
+                on_progress("Checking answers", len(checks), len(responses))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    if answer and checks[0].problem:
+        raise ReplayError(f"{answer}: {checks[0].problem}. Give a Markdown, JSON or CSV table, and check any --key.")
+    report_failures(judge)
+    _write_records(responses, checks, out, as_json=as_json)
+    if not as_json:
+        _print_tables(responses, checks, is_single=answer is not None, cells=cells)
+
+
+def _read_inputs(
+    answer: Path | None, task_source: str | None, responses_path: Path | None
+) -> "tuple[dict[str, Task], list[Response]]":
+    from replay_archive.charsets import decode_text
+    from replay_harness.answers import Response, read_responses
+    from replay_harness.files import read_text
+    from replay_harness.tasks import load_tasks
+
+    if answer and not (task_source or responses_path):
+        text = decode_text(click.get_binary_stream("stdin").read()) if str(answer) == "-" else read_text(answer)
+        return {}, [Response(answer.stem, 0, text)]
+    if answer or not (task_source and responses_path):
+        raise click.UsageError("Give either one ANSWER file, or both --tasks and --responses.")
+    tasks = load_tasks(task_source, warn=note)
+    return tasks, read_responses(responses_path, tasks, warn=note)
+
+
+def _read_sightings(
+    log: Path | None, episode: str | None, responses: Sequence["Response"]
+) -> "Sequence[Sequence[Shown] | None]":
+    from replay_harness.evidence.request_log import read_log, shown_by_trial, shown_in_episode
+
+    if log is None:
+        return [None] * len(responses)
+    if episode:
+        return [shown_in_episode(read_log(log), episode)] * len(responses)
+    return shown_by_trial(read_log(log), [(each.instance_id, each.trial_idx) for each in responses], warn=note)
+
+
+def _write_records(
+    responses: Sequence["Response"], checks: Sequence["Check"], out: Path | None, *, as_json: bool
+) -> None:
+    records = [
+        {"instance_id": response.instance_id, "trial_idx": response.trial_idx} | check.to_record()
+        for response, check in zip(responses, checks, strict=True)
+    ]
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with out.open("w", encoding="utf-8", errors="backslashreplace") as file:
+            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    for record in records if as_json else ():
+        print_json(record)
+
+
+def _print_tables(responses: Sequence["Response"], checks: Sequence["Check"], *, is_single: bool, cells: bool) -> None:
+    from replay.cli.check_tables import print_cells, print_totals
+
+    titled = {f"{r.instance_id}, trial {r.trial_idx}": check for r, check in zip(responses, checks, strict=True)}
+    for title, check in titled.items() if is_single or cells else ():
+        keys = ", ".join(dict.fromkeys(cell.column for cell in check.cells if cell.is_key))
+        print_cells(f"Key: {keys}" if is_single else title, check, supported=is_single and cells)
+    print_totals(titled)
+    if not (is_single or cells) and any(check.suspect_rate for check in checks):
+        print_text("Add --cells to see each suspect cell with its evidence.")

@@ -1,0 +1,43 @@
+"""`replay coverage`"""
+
+from pathlib import Path
+
+import click
+
+from replay.cli.options import json_option, snapshot_option
+from replay.cli.output import note, print_json
+from replay.cli.progress import show_progress
+
+
+@click.command()
+@click.option(
+    "--tasks", "task_source", required=True, metavar="PATH", help="A task file, its folder, or hf:OWNER/NAME."
+)
+@click.option("--missing", is_flag=True, help="List every cell that is missing or out of a search's reach.")
+@snapshot_option
+@json_option
+def command(task_source: str, missing: bool, snapshot_path: Path, as_json: bool) -> None:
+    """Count the gold cells that a snapshot holds, and find pages that leak answers.
+
+    \b
+    Example:
+      replay coverage --tasks widesearch/ --snapshot data/snapshot --missing
+    """
+    from replay.cli.coverage_tables import print_coverage, print_missing, warn_of_leaks
+    from replay_harness.coverage import Coverage, cover
+    from replay_harness.tasks import load_tasks
+    from replay_index.snapshot import Snapshot
+
+    tasks = load_tasks(task_source, warn=note)
+    coverages: list[Coverage] = []
+    with Snapshot(snapshot_path) as snapshot, show_progress() as on_progress:
+        for task in tasks.values():
+            coverages.append(cover(task, snapshot))
+            on_progress("Looking for gold cells", len(coverages), len(tasks))
+    if as_json:
+        for coverage in coverages:
+            print_json(coverage.to_record())
+    else:
+        print_coverage(coverages)
+        print_missing(coverages, everything=missing)
+    warn_of_leaks(coverages)
