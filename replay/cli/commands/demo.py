@@ -3,9 +3,7 @@ from pathlib import Path
 import click
 
 from replay.cli.options import json_option, snapshot_argument
-from replay.cli.output import counted, print_result, program
-
-_PAGE_LINES = 14
+from replay.cli.output import counted, note, print_json, print_text, program
 
 
 @click.command("demo")
@@ -19,23 +17,33 @@ _PAGE_LINES = 14
 )
 @json_option
 def command(out: Path, as_json: bool) -> None:
-    """Build the bundled fictional web, and show what an agent sees in it.
+    """Build the bundled fictional web, run an agent on it, check the evidence, and replay the run.
 
     \b
     Example:
       replay demo --out /tmp/replay-demo
     """
-    from replay.demo import EXAMPLE_QUERIES, write_warc
+    from replay.cli.commands.rerun import IDENTICAL
+    from replay.cli.run_output import summary_text
+    from replay.demo import TASKS, tour, write_warc
+    from replay.runs import rerun, run
     from replay_index.build.pipeline import build_snapshot
     from replay_index.snapshot import Snapshot
-    from replay_index.tools import Renderer
+
+    def show(*lines: str) -> None:
+        if not as_json:
+            print_text("\n".join(lines))
 
     built = build_snapshot(write_warc(out / "demo.warc.gz"), out / "snapshot", workers=1, strict=True)
-    snapshot = Snapshot(built.path)
-    lines = [f"Built {built.path}: {counted(built.pages, 'page')} of a fictional web."]
-    for language, query in EXAMPLE_QUERIES.items():
-        lines += [f"\n== search: {query}\n", Renderer(language).hits(query, snapshot.search(query, 2))]
-    page = snapshot.page(snapshot.search(EXAMPLE_QUERIES["en"], 1)[0].url)
-    lines += [f"\n== open: {page.url}\n", *Renderer().page(page).split("\n")[:_PAGE_LINES], "…"]
-    lines.append(f"\nNext: {program()} serve{snapshot_argument(built.path)}")
-    print_result({"snapshot_id": snapshot.id, "pages": built.pages}, "\n".join(lines), as_json)
+    snapshot, folder = Snapshot(built.path), out / "run"
+    show(f"Built {built.path}: {counted(built.pages, 'page')} of a fictional web.", *tour.what_agents_see(snapshot))
+    tour.clear_earlier_run(folder)
+    summary = run(TASKS, snapshot=snapshot, out=folder, model="table-reader", workers=1, warn=note)
+    show("\n== run: table-reader, an agent that needs no model\n", summary_text(summary))
+    show(*tour.planted_errors(snapshot))
+    if difference := rerun(folder, snapshot=snapshot, warn=note).difference:
+        raise click.ClickException(f"The re-run differs, which is a fault in replay. Please report it. {difference}")
+    show(f"\n== rerun: {folder}\n", IDENTICAL)
+    show(f"\nReport: {folder / 'report.html'}", f"Next: {program()} serve{snapshot_argument(built.path)}")
+    if as_json:
+        print_json(summary)

@@ -1,0 +1,203 @@
+"""One agent at work: the tools and the model that it is handed, its budget, and the record of what it did."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from replay_archive.errors import UsageError
+from replay_harness.agents.budget import Budget, Usage
+from replay_harness.agents.messages import Message, reasoning_of, text_of, tokens_of
+from replay_harness.agents.prompts import Prompts
+from replay_harness.parallel import in_parallel
+from replay_harness.table_reader import OutOfBudget
+from replay_harness.tapes import CallTape
+from replay_index.results import View
+from replay_index.tools import ToolReply, Tools
+
+MAX_SUB_AGENTS = 20  # at one time
+_CLOSING_CALLS = 2  # model calls allowed past the budget, to give the answer
+
+Agent = Callable[[str, "AgentTools", "AgentModel"], str]
+"""Takes the query, the tools and the model, and returns the answer."""
+
+
+class Interrupted(BaseException):
+    """The run is over, and a thread that is still at work must leave its files alone."""
+
+
+class ExtraTool(NamedTuple):
+    """A tool beside `search`, `open` and `find`. `function` is its name, description and parameters."""
+
+    function: dict[str, Any]
+    run: Callable[[str | Mapping[str, object]], ToolReply]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the agents of one trial share. Nothing here leads to the gold."""
+
+    new_tools: Callable[[], Tools]
+    prompts: Prompts
+    tape: CallTape
+    request_fields: Mapping[str, Any] | None  # None in a run without a model
+    on_tokens: Callable[[int], None]
+    interrupted: threading.Event
+
+
+class Episode:
+    """`path` is `0` for the lead agent, and `0.2` for the third sub-agent that it starts."""
+
+    def __init__(self, surroundings: Surroundings, path: str, query: str, budget: Budget) -> None:
+        self.surroundings, self.path, self.query, self.budget = surroundings, path, query, budget
+        self.web = surroundings.new_tools()
+        self.extra_tools: dict[str, ExtraTool] = {}
+        self.usage = Usage()  # with that of its finished sub-agents
+        self.steps_taken = 0
+        self.transcript: list[dict[str, Any]] = []
+        self.children: list[Episode] = []
+        self.answer = ""
+        self.stop: str | None = None  # why it had to stop early
+        self.failure: BaseException | None = None
+
+    def play(self, agent: Agent) -> None:
+        """Whatever the agent raises is kept in `failure`."""
+        try:
+            answer = agent(self.query, AgentTools(self), AgentModel(self))
+            if not isinstance(answer, str):
+                raise UsageError(f"The agent returned a {type(answer).__name__}. It must return the answer as text.")
+            self.answer = answer
+        except (Exception, SystemExit) as error:
+            self.failure = error
+
+    def must_stop(self) -> bool:
+        """Whether the agent has to give its answer now. The first reason is kept."""
+        if self.surroundings.interrupted.is_set():
+            raise Interrupted
+        if self.steps_taken >= self.budget.steps:
+            self.stop = self.stop or "steps"
+        if self.usage.tokens >= self.budget.tokens:
+            self.stop = self.stop or "tokens"
+        return self.stop is not None
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Its own record, then its sub-agents' in the order in which they were started."""
+        yield {
+            "path": self.path,
+            "query": self.query,
+            "stop": "failed" if self.failure else self.stop or "answered",
+            "answer": self.answer,
+            "steps": self.transcript,
+            "events": [asdict(event) for event in self.web.visit.events],
+        }
+        for child in self.children:
+            yield from child.records()
+
+
+class AgentTools:
+    """The tools of `replay.Tools`, counted and recorded. Past the budget they raise OutOfBudget."""
+
+    def __init__(self, episode: Episode) -> None:
+        self._episode = episode
+
+    def schemas(self) -> list[dict[str, Any]]:
+        """The `tools` of a chat request."""
+        extras = [{"type": "function", "function": tool.function} for tool in self._episode.extra_tools.values()]
+        return self._episode.web.schemas() + extras
+
+    def call(self, name: str, arguments: str | Mapping[str, object]) -> ToolReply:
+        """Runs a model's tool call. Bad arguments and a spent budget come back as text, and nothing is raised."""
+        try:
+            return self._run(name, arguments)
+        except OutOfBudget:
+            return ToolReply(self._episode.surroundings.prompts.say("out_of_budget"), True)
+
+    def search(self, query: str, page: int = 1) -> str:
+        return self._text("search", query=query, page=page)
+
+    def open(self, url: str, part: int = 1, view: View = "main") -> str:
+        return self._text("open", url=url, part=part, view=view)
+
+    def find(self, url: str, text: str, page: int = 1) -> str:
+        return self._text("find", url=url, text=text, page=page)
+
+    def delegate(self, queries: Sequence[str], agent: Agent) -> list[str]:
+        """Runs `agent` on each query at the same time, each with its own tools, model and share of the budget."""
+        if isinstance(queries, str):
+            raise UsageError("delegate takes a list of queries.")
+        lead = self._episode
+        budget = lead.budget.share(lead.usage, len(queries))
+        numbered = enumerate(queries, len(lead.children))
+        team = [Episode(lead.surroundings, f"{lead.path}.{n}", query, budget) for n, query in numbered]
+        lead.children += team
+        in_parallel(lambda member: member.play(agent), team, MAX_SUB_AGENTS)
+        for member in team:
+            lead.usage.add(member.usage)
+        if failures := [member.failure for member in team if member.failure]:
+            raise failures[0]
+        return [member.answer for member in team]
+
+    def _text(self, name: str, **arguments: object) -> str:
+        reply = self._run(name, arguments)
+        if reply.is_error:
+            raise UsageError(reply.text)
+        return reply.text
+
+    def _run(self, name: str, arguments: str | Mapping[str, object]) -> ToolReply:
+        episode = self._episode
+        if name == "search" and episode.usage.searches >= episode.budget.searches:
+            episode.stop = episode.stop or "searches"
+        if episode.must_stop():
+            raise OutOfBudget(f"The agent must answer now; the reason is `{episode.stop}`.")
+        episode.usage.tool_calls += 1
+        episode.steps_taken += episode.surroundings.request_fields is None
+        extra = episode.extra_tools.get(name)
+        reply = extra.run(arguments) if extra else episode.web.call(name, arguments)
+        episode.usage.searches += name == "search" and not reply.is_error
+        given = arguments if isinstance(arguments, str) else dict(arguments)
+        episode.transcript.append({"tool": name, "arguments": given, "result": reply.text, "is_error": reply.is_error})
+        return reply
+
+
+class AgentModel:
+    """The run's model, taped. Past the budget it allows two more calls, for the answer, then raises OutOfBudget."""
+
+    def __init__(self, episode: Episode) -> None:
+        self._episode = episode
+        self._closing_calls = 0
+        self._busy = threading.Lock()
+
+    def chat(self, messages: Sequence[Message], **fields: object) -> Message:
+        """The model's next message. `fields` join the request, such as `tools=tools.schemas()`."""
+        message: Message = self.complete({"messages": messages, **fields})["choices"][0]["message"]
+        return message
+
+    def complete(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """Takes the body of a chat completion request and returns the whole reply. The run's settings are defaults."""
+        if not self._busy.acquire(blocking=False):
+            raise UsageError(
+                "Calls from several threads have no order to replay. Use tools.delegate for parallel work."
+            )
+        try:
+            return self._complete(request)
+        finally:
+            self._busy.release()
+
+    def _complete(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        episode, surroundings = self._episode, self._episode.surroundings
+        if surroundings.request_fields is None:
+            raise UsageError("The agent called the model, but the run has none. Add --model NAME.")
+        is_closing = episode.must_stop()
+        if is_closing and self._closing_calls >= _CLOSING_CALLS:
+            raise OutOfBudget(f"The agent must answer now; the reason is `{episode.stop}`.")
+        request = {**surroundings.request_fields, **request}
+        reply = surroundings.tape.complete(episode.path, request)
+        prompt, completion = tokens_of(request, reply)
+        self._closing_calls += is_closing
+        episode.steps_taken += 1
+        episode.usage.add(Usage(model_calls=1, prompt_tokens=prompt, completion_tokens=completion))
+        surroundings.on_tokens(prompt + completion)
+        message = reply["choices"][0]["message"]
+        said = {"text": text_of(message), "reasoning": reasoning_of(message), "tokens": prompt + completion}
+        episode.transcript.append(said)
+        return reply

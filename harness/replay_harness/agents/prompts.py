@@ -1,0 +1,48 @@
+"""Prompts as data: the built-in ones, a user's changes to them, and their placeholders."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from datetime import date
+from importlib.resources import files
+from pathlib import Path
+
+from replay_archive.errors import ReplayError
+from replay_harness.files import InputError
+from replay_harness.storage import read_toml
+
+PromptSet = dict[str, dict[str, str]]  # by language, then by name
+
+_PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+
+
+def load_prompts(changes: Path | None = None) -> PromptSet:
+    """The built-in prompts, with those in the TOML file `changes` in their place."""
+    prompts: PromptSet = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
+    for language, texts in read_toml(changes).items() if changes else ():
+        if language not in prompts or not isinstance(texts, dict):
+            raise InputError(f"{changes}: `{language}` is not a table of prompts. Put prompts under [en] or [zh].")
+        known = prompts[language]
+        for name, text in texts.items():
+            place = f"{changes}, [{language}]: `{name}`"
+            if name not in known or not isinstance(text, str):
+                raise InputError(f"{place} is not a prompt. Give text for any of {', '.join(known)}.")
+            allowed = sorted({"today", *_PLACEHOLDER.findall(known[name])})
+            if unknown := [found for found in _PLACEHOLDER.findall(text) if found not in allowed]:
+                raise InputError(f"{place} has no value for {{{unknown[0]}}}. It can use: {', '.join(allowed)}.")
+            known[name] = text
+    return prompts
+
+
+class Prompts:
+    """The prompts of one language. Only a lower-case name in braces is a placeholder, so JSON needs no escapes."""
+
+    def __init__(self, texts: Mapping[str, str], today: date) -> None:
+        self._texts, self._today = texts, today
+
+    def say(self, name: str, **values: object) -> str:
+        values = {"today": self._today.isoformat(), **values}
+        try:
+            return _PLACEHOLDER.sub(lambda found: str(values[found[1]]), self._texts[name])
+        except KeyError as error:
+            raise ReplayError(f"The run's prompts lack {error}. Restore prompts.json.") from None

@@ -1,0 +1,60 @@
+"""The report's page: the figures and the chart as HTML, and each trial as data for its script."""
+
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from replay_harness.report.details import script_json
+from replay_harness.runs.figures import COUNTS, HEADLINES, TITLES, Record, written
+from replay_harness.runs.statistics import mean, rounded
+from replay_harness.runs.summary import Summary, agent_title, groups
+from replay_harness.tasks import Task
+
+_CHARTED = ("score", "f1_by_row", "precision_by_item", "recall_by_item", "f1_by_item", "hallucination_rate")
+
+
+def render_report(
+    summary: Summary, tasks: Mapping[str, Task], records: Sequence[Record], details: Sequence[str]
+) -> bytes:
+    """`details` has the `trial_details` of each record."""
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    figures = summary["overall"]["figures"]
+    page = environment.from_string(_asset("report.html")).render(
+        summary=summary,
+        agent=agent_title(summary["settings"]),
+        groups=groups(summary) if len(summary["by_language"]) > 1 else groups(summary)[:1],
+        headlines=[name for name in HEADLINES if name in figures],
+        charted=_CHARTED,
+        counts=COUNTS,
+        titles=TITLES,
+        written=written,
+        style=_asset("report.css"),
+        script=_asset("report.js"),
+        tasks=script_json(_listed(tasks, records)),
+        details=details,
+    )
+    return f"{page}\n".encode(errors="backslashreplace")
+
+
+def _listed(tasks: Mapping[str, Task], records: Sequence[Record]) -> list[dict[str, Any]]:
+    trials: dict[str, list[dict[str, Any]]] = {name: [] for name in tasks}
+    for n, record in enumerate(records):
+        shown = ("f1_by_item", "hallucination_rate", "tool_calls", "tokens", "stop")
+        trials[record["instance_id"]].append({"data": n, **{name: record[name] for name in shown}})
+    return [
+        {
+            "id": name,
+            "language": task.language,
+            "query": task.query,
+            "columns": [column.title for column in task.columns],
+            "f1": rounded(mean([trial["f1_by_item"] for trial in trials[name]])),
+            "trials": trials[name],
+        }
+        for name, task in tasks.items()
+    ]
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")

@@ -1,0 +1,97 @@
+"""The second stage: from trajectories to scores, evidence, the summary and the report."""
+
+from typing import Any, NamedTuple
+
+from replay_archive.errors import ReplayError
+from replay_harness.canonical import fingerprint, json_bytes
+from replay_harness.evidence import Checker
+from replay_harness.judge import Judge
+from replay_harness.parallel import in_parallel
+from replay_harness.report import render_report, trial_details
+from replay_harness.runs.assessment import Assessment
+from replay_harness.runs.job import Job
+from replay_harness.runs.missing import MissingRows
+from replay_harness.runs.plan import Trial
+from replay_harness.runs.progress import Meter
+from replay_harness.runs.settings import Evaluation
+from replay_harness.runs.summary import Summary, summarise, write_summary_csv
+from replay_harness.runs.widesearch import WideSearchScores, installed_versions
+from replay_harness.scoring import score_reply
+from replay_harness.storage import write_whole
+from replay_harness.tapes import QuestionTape, TapedJudge
+from replay_index.visit import Shown
+
+
+class _Outputs(NamedTuple):
+    """What the files need of one trial, so that its trajectory need not stay in memory."""
+
+    record: dict[str, Any]
+    evidence: bytes
+    details: str
+    tape: str
+
+
+def evaluate(job: Job, evaluation: Evaluation, live_judge: Judge | None, *, recording: bool) -> Summary:
+    folder = job.folder
+    for path in folder.evaluation_files:
+        path.unlink(missing_ok=True)
+    folder.write_manifest(folder.read_manifest().model_copy(update={"evaluation": evaluation}))
+    stage = _Evaluator(job, evaluation, live_judge, recording)
+    # Without a judge to wait for, threads would only take turns.
+    outputs = in_parallel(stage.outputs, job.plan.trials, job.workers if live_judge else 1)
+    tapes = fingerprint([*(each.tape for each in outputs), stage.judge_tape.finish(), stage.widesearch_tape.finish()])
+    records = [each.record for each in outputs]
+    summary = summarise(job.plan, evaluation, tapes, records)
+    write_whole(folder.scores, b"".join(map(json_bytes, records)))
+    write_whole(folder.evidence, b"".join(each.evidence for each in outputs))
+    write_whole(folder.summary, json_bytes(summary, indent=2))
+    write_summary_csv(folder.summary_csv, summary)
+    write_whole(folder.report, render_report(summary, job.plan.tasks, records, [each.details for each in outputs]))
+    return summary
+
+
+class _Evaluator:
+    def __init__(self, job: Job, evaluation: Evaluation, live_judge: Judge | None, recording: bool) -> None:
+        self._job = job
+        self.judge_tape = QuestionTape(job.folder.judge_tape, recording=recording)
+        self.widesearch_tape = QuestionTape(job.folder.widesearch_tape, recording=recording)
+        named = evaluation.judge
+        self._judge = TapedJudge(named.model, named.options, self.judge_tape, live_judge) if named else None
+        self._checker = Checker(job.snapshot, self._judge)
+        self._missing = {name: MissingRows(task, job.snapshot) for name, task in job.plan.tasks.items()}
+        self._widesearch = self._widesearch_scores(evaluation.widesearch) if evaluation.widesearch else None
+        self._meter = Meter("Scoring", len(job.plan.trials), job.on_progress)
+
+    def outputs(self, trial: Trial) -> _Outputs:
+        found = self._assess(trial)
+        record, evidence = found.record(self._job.plan), json_bytes(trial.ids | found.check.to_record())
+        self._meter.add(done=1)
+        return _Outputs(record, evidence, trial_details(found), found.trajectory["tape"])
+
+    def _assess(self, trial: Trial) -> Assessment:
+        trajectory = self._job.folder.read_trajectory(trial)
+        if trajectory is None:
+            raise ReplayError(f"{self._job.folder.trajectory(trial)} is missing. Resume the run to make it again.")
+        task, reply = trial.task, trajectory["response"]
+        events = [event for agent in trajectory["agents"] for event in agent["events"]]
+        shown = [Shown(**each) for event in events for each in event["shown"]]
+        score = score_reply(reply, task, judge=self._judge)
+        lacking = [cell.gold_row for cell in score.cells if cell.row is None and cell.gold_row is not None]
+        return Assessment(
+            trial,
+            trajectory,
+            score,
+            self._widesearch.figures(reply, task) if self._widesearch else {},
+            self._checker.check(reply, task, shown=shown),
+            self._missing[task.instance_id].causes(sorted(set(lacking)), shown),
+        )
+
+    def _widesearch_scores(self, versions: dict[str, str]) -> WideSearchScores:
+        computes = installed_versions() == versions
+        if not computes:
+            wanted = " ".join(f"{name}=={version}" for name, version in versions.items())
+            self._job.warn(
+                "The widesearch figures were read from the run's tape, and not worked out again; all others were. "
+                f"To check them too, install the extra `widesearch` ({wanted})."
+            )
+        return WideSearchScores(self.widesearch_tape, self._judge, self._job.snapshot.today, computes=computes)

@@ -1,0 +1,141 @@
+"""The first stage: each trial's agent, from the query to a trajectory and a response."""
+
+import threading
+import time
+import traceback
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from replay_archive.errors import ReplayError
+from replay_harness.agents import Agent, AgentModel, AgentTools, Episode, Surroundings, ToolLoop
+from replay_harness.agents.episode import Interrupted
+from replay_harness.agents.prompts import Prompts
+from replay_harness.canonical import json_bytes
+from replay_harness.model import Model, ModelError
+from replay_harness.parallel import in_parallel
+from replay_harness.runs.job import Job
+from replay_harness.runs.plan import Trial
+from replay_harness.runs.progress import Meter
+from replay_harness.runs.settings import TABLE_READER, Settings
+from replay_harness.storage import append_line, write_whole
+from replay_harness.table_reader import read_tables
+from replay_harness.tapes import CallTape, TapeMiss
+from replay_index.tools import Tools
+
+_GIVE_UP_AFTER = 3  # tasks that an endpoint has failed without ever replying
+
+
+def built_in_agent(settings: Settings) -> Agent:
+    return _table_reader if settings.agent == TABLE_READER else ToolLoop(delegates=settings.agent == "multi")
+
+
+def infer(job: Job, agent: Agent, model: Model | None, *, recording: bool) -> list[dict[str, Any]]:
+    """Plays every trial that has not ended well, then writes and returns all the responses."""
+    stage = _Inference(job, agent, model, recording)
+    try:
+        responses = in_parallel(stage.play, job.plan.trials, job.workers)
+    finally:
+        stage.interrupted.set()
+    write_whole(job.folder.responses, b"".join(map(json_bytes, responses)))
+    return responses
+
+
+class _Inference:
+    def __init__(self, job: Job, agent: Agent, model: Model | None, recording: bool) -> None:
+        self._job, self._agent, self._model, self._recording = job, agent, model, recording
+        self.interrupted = threading.Event()
+        self._meter = Meter("Running", len(job.plan.trials), job.on_progress)
+        self._calls_in_flight = threading.Semaphore(job.workers)
+        self._has_worked = False
+        self._unserved_tasks: set[str] = set()
+        self._lock = threading.Lock()
+
+    def play(self, trial: Trial) -> dict[str, Any]:
+        folder = self._job.folder
+        trajectory = folder.read_trajectory(trial)
+        if trajectory and not trajectory["error"]:
+            self._count_tokens(trajectory["usage"]["prompt_tokens"] + trajectory["usage"]["completion_tokens"])
+        else:
+            folder.remove_results()
+            folder.trajectory(trial).unlink(missing_ok=True)
+            trajectory = self._play_anew(trial)
+        self._meter.add(done=1, failed=bool(trajectory["error"]))
+        return trial.ids | {name: trajectory[name] for name in ("response", "stop", "error")}
+
+    def complete(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """The live model, as the tapes see it."""
+        assert self._model
+        with self._calls_in_flight:
+            self._check_interrupt()
+            try:
+                return self._model.complete(request)
+            finally:
+                self._check_interrupt()
+
+    def _play_anew(self, trial: Trial) -> dict[str, Any]:
+        folder, started = self._job.folder, time.monotonic()
+        tape = CallTape(folder.tape(trial), self if self._model else None)
+        lead = Episode(self._surroundings(trial, tape), "0", trial.task.query, self._job.plan.settings.budget)
+        lead.play(self._agent)
+        self._check_interrupt()
+        agents = list(lead.records())
+        trajectory = trial.ids | {
+            "response": lead.answer,
+            "stop": agents[0]["stop"],
+            "error": lead.failure and _lasting_words(lead.failure),
+            "usage": asdict(lead.usage),
+            "tape": self._finish(tape),
+            "agents": agents,
+        }
+        write_whole(folder.trajectory(trial), json_bytes(trajectory, indent=1))
+        with self._lock:
+            append_line(folder.timings, trial.ids | {"seconds": round(time.monotonic() - started, 3)})
+            if lead.failure and self._recording:
+                self._report(trial, lead.failure)
+        return trajectory
+
+    def _surroundings(self, trial: Trial, tape: CallTape) -> Surroundings:
+        plan, snapshot, settings = self._job.plan, self._job.snapshot, self._job.plan.settings
+        language = "zh" if trial.task.language.startswith("zh") else "en"
+        sizes = {"snippet_chars": settings.snippet_chars, "part_chars": settings.part_chars}
+        new_tools = partial(Tools, snapshot, language=language, results=settings.search_results, **sizes)
+        prompts = Prompts(plan.prompts[language], snapshot.today)
+        return Surroundings(new_tools, prompts, tape, settings.request_fields, self._count_tokens, self.interrupted)
+
+    def _finish(self, tape: CallTape) -> str:
+        try:
+            return tape.finish()
+        except TapeMiss as miss:
+            advice = "Restore the agent as it was, or delete that tape to start its trial again."
+            raise (TapeMiss(f"{miss}\n{advice}") if self._recording else miss) from None
+
+    def _count_tokens(self, tokens: int) -> None:
+        self._has_worked = True
+        self._meter.add(tokens=tokens)
+
+    def _report(self, trial: Trial, failure: BaseException) -> None:
+        if isinstance(failure, ModelError) and not self._has_worked:
+            self._unserved_tasks.add(trial.task.instance_id)
+            if len(self._unserved_tasks) >= min(_GIVE_UP_AFTER, len(self._job.plan.tasks)):
+                raise ReplayError(f"The model has not replied once, so the run has stopped. {failure}")
+        if isinstance(failure, ReplayError):
+            self._job.warn(f"{trial} failed: {failure}")
+            return
+        with self._job.folder.errors.open("a", encoding="utf-8", errors="backslashreplace") as log:
+            log.writelines([f"{trial}\n", *traceback.format_exception(failure), "\n"])
+        self._job.warn(f"{trial} failed: {type(failure).__name__}: {failure}. See {self._job.folder.errors}.")
+
+    def _check_interrupt(self) -> None:
+        if self.interrupted.is_set():
+            raise Interrupted
+
+
+def _table_reader(query: str, tools: AgentTools, _model: AgentModel) -> str:
+    return read_tables(query, tools)
+
+
+def _lasting_words(failure: BaseException) -> str:
+    """A model's error is on the tape. Other messages can hold paths and addresses, and vary with Python's version."""
+    return str(failure) if isinstance(failure, ModelError) else f"The agent raised {type(failure).__name__}."

@@ -1,0 +1,63 @@
+"""What a run is to do, and how two such plans differ."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from replay_harness.agents.prompts import PromptSet
+from replay_harness.canonical import differences, fingerprint
+from replay_harness.runs.settings import Fingerprints, Settings
+from replay_harness.tasks import Task, task_to_record
+from replay_index.snapshot import Snapshot
+
+
+class Trial(NamedTuple):
+    task: Task
+    index: int
+
+    @property
+    def ids(self) -> dict[str, Any]:
+        return {"instance_id": self.task.instance_id, "trial_idx": self.index}
+
+    def __str__(self) -> str:
+        return f"{self.task.instance_id}, trial {self.index}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    fingerprints: Fingerprints
+    settings: Settings
+    tasks: Mapping[str, Task]
+    prompts: PromptSet
+
+    @classmethod
+    def new(cls, snapshot: Snapshot, settings: Settings, tasks: Mapping[str, Task], prompts: PromptSet) -> Self:
+        fingerprints = Fingerprints(
+            snapshot=snapshot.id,
+            profile=snapshot.profile,
+            tasks=fingerprint([task_to_record(task) for task in tasks.values()]),
+            prompts=fingerprint(prompts),
+            settings=fingerprint(settings.model_dump(exclude_unset=True)),
+        )
+        return cls(fingerprints, settings, tasks, prompts)
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [Trial(task, n) for task in self.tasks.values() for n in range(self.settings.trials)]
+
+    def changes_in(self, other: "Plan") -> list[str]:
+        """A line for each difference, with this plan as the earlier one."""
+        shared = [name for name in self.tasks if name in other.tasks]
+        dropped = [name for name in self.tasks if name not in other.tasks]
+        added = [name for name in other.tasks if name not in self.tasks]
+        lines = [
+            f"tasks: {len(names)} {what}, such as {names[0]}"
+            for what, names in (("dropped", dropped), ("added", added))
+            if names
+        ]
+        return lines + differences(self._described(shared), other._described(shared))
+
+    def _described(self, task_ids: list[str]) -> dict[str, object]:
+        tasks = {name: task_to_record(self.tasks[name]) for name in task_ids}
+        corpus = self.fingerprints.model_dump(include={"snapshot", "profile"})
+        return corpus | self.settings.model_dump() | {"prompts": self.prompts, "tasks": tasks}

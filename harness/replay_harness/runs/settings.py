@@ -1,0 +1,68 @@
+"""Everything that can change a run's answers or scores. What only delivers them, such as a timeout, is not here."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from replay_harness.agents import Budget
+from replay_index.snapshot import MAX_SNIPPET_CHARS
+from replay_index.v1.parts import MIN_PART_CHARS
+
+TABLE_READER = "table-reader"
+BUILT_IN_AGENTS = ("single", "multi", TABLE_READER)
+
+
+class Stored(BaseModel):
+    """A field added later needs a default that means what earlier runs did."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Settings(Stored):
+    agent: str
+    """One of BUILT_IN_AGENTS, or the MODULE:FUNCTION of a user's own."""
+    agent_source: str | None
+    model: str | None
+    model_options: dict[str, Any]
+    trials: int = Field(ge=1, le=1000)
+    max_steps: int = Field(ge=1)
+    max_searches: int = Field(ge=0)
+    max_total_tokens: int = Field(ge=1)
+    search_results: int = Field(ge=1, le=100)
+    snippet_chars: int = Field(ge=50, le=MAX_SNIPPET_CHARS)
+    part_chars: int = Field(ge=MIN_PART_CHARS, le=1 << 30)
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.max_steps, self.max_searches, self.max_total_tokens)
+
+    @property
+    def request_fields(self) -> dict[str, Any] | None:
+        return None if self.model is None else {"model": self.model, **self.model_options}
+
+
+class JudgeIdentity(Stored):
+    model: str
+    options: dict[str, Any]
+
+
+class Evaluation(Stored):
+    judge: JudgeIdentity | None
+    widesearch: dict[str, str] | None
+    """The versions of the libraries behind `widesearch` scoring, or None if the run was scored without them."""
+
+
+class Fingerprints(Stored):
+    snapshot: str
+    profile: str
+    tasks: str
+    prompts: str
+    settings: str
+
+
+class Manifest(Stored):
+    fingerprints: Fingerprints
+    settings: Settings
+    evaluation: Evaluation | None = None
+    made_with: dict[str, str] = {}
+    """Provenance only: none of it reaches a result."""

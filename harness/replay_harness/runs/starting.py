@@ -1,0 +1,82 @@
+"""Starting a run, or going on with the one in a folder."""
+
+import platform
+from dataclasses import replace
+from importlib import metadata
+from typing import Literal
+
+from replay_archive.errors import ReplayError, UsageError
+from replay_harness.agents import Agent
+from replay_harness.canonical import differences
+from replay_harness.judge import Judge
+from replay_harness.model import Model
+from replay_harness.runs.evaluation import evaluate
+from replay_harness.runs.folder import RunFolder
+from replay_harness.runs.inference import built_in_agent, infer
+from replay_harness.runs.job import Job
+from replay_harness.runs.plan import Plan
+from replay_harness.runs.settings import Evaluation, JudgeIdentity
+from replay_harness.runs.summary import Summary, tally
+from replay_harness.runs.widesearch import installed_versions
+from replay_harness.tapes.calls import holds_a_reply
+
+Stage = Literal["infer", "eval", "both"]
+
+_LISTED_CHANGES = 8
+
+
+def start(job: Job, stage: Stage, agent: Agent | None, model: Model | None, judge: Judge | None) -> Summary:
+    """Without `agent`, the settings name a built-in one. After `infer` alone, the summary holds only counts."""
+    folder = job.folder
+    identity = judge and JudgeIdentity(model=judge.name, options=judge.options)
+    evaluation = Evaluation(judge=identity, widesearch=installed_versions())
+    if stage == "eval":
+        folder.read_manifest()
+    with folder.locked():
+        if stage == "eval" or _holds_work(folder):
+            job = replace(job, plan=_same_plan(folder, job.plan))
+        else:
+            folder.remove_work()
+            folder.write_plan(job.plan, provenance())
+        if stage == "both":
+            _check_same_judge(folder, evaluation)
+        if stage != "eval":
+            responses = infer(job, agent or built_in_agent(job.plan.settings), model, recording=True)
+            if stage == "infer":
+                return {"overall": tally(responses)}
+        if not folder.responses.exists():
+            raise ReplayError(f"{folder.path} is not finished. Resume it with the command that started it.")
+        return evaluate(job, evaluation, judge, recording=True)
+
+
+def provenance() -> dict[str, str]:
+    return {"replay": metadata.version("replay-search"), "python": platform.python_version()}
+
+
+def _holds_work(folder: RunFolder) -> bool:
+    """A start that got nowhere, say with a misspelt model, may be replaced."""
+    if not (folder.is_run() and (folder.tapes.exists() or folder.trajectories.exists())):
+        return False
+    return any(
+        holds_a_reply(folder.tape(trial)) or ((found := folder.read_trajectory(trial)) and not found["error"])
+        for trial in folder.read_plan().trials
+    )
+
+
+def _same_plan(folder: RunFolder, plan: Plan) -> Plan:
+    stored = folder.read_plan()
+    if changes := stored.changes_in(plan):
+        raise _refusal(folder, changes, "Use the same settings to resume it, or choose another --out.")
+    return stored
+
+
+def _check_same_judge(folder: RunFolder, evaluation: Evaluation) -> None:
+    earlier = folder.read_manifest().evaluation
+    if earlier and (changes := differences(*(each.model_dump(include={"judge"}) for each in (earlier, evaluation)))):
+        raise _refusal(folder, changes, "To score it again with this judge, add --stage eval.")
+
+
+def _refusal(folder: RunFolder, changes: list[str], advice: str) -> UsageError:
+    more = [f"and {len(changes) - _LISTED_CHANGES} more"] if len(changes) > _LISTED_CHANGES else []
+    listed = "".join(f"  {line}\n" for line in changes[:_LISTED_CHANGES] + more)
+    return UsageError(f"{folder.path} holds a run with other settings:\n{listed}{advice}")

@@ -1,0 +1,81 @@
+"""A run's figures over trials and tasks, with what made them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from replay_harness.runs.figures import TITLES, WIDESEARCH, Record, by_task
+from replay_harness.runs.folder import FORMAT
+from replay_harness.runs.plan import Plan
+from replay_harness.runs.settings import Evaluation
+from replay_harness.runs.statistics import RESAMPLES, SEED, interval, mean, rounded
+from replay_harness.spreadsheet import write_csv
+
+Summary = dict[str, Any]
+
+_COUNTS = ("tasks", "responses", "failed", "unjudged")
+_SPREAD = ("avg", "low", "high", "max", "min")
+
+
+def summarise(plan: Plan, evaluation: Evaluation, tapes: str, records: Sequence[Record]) -> Summary:
+    languages = sorted({record["language"] for record in records})
+    return {
+        "format": FORMAT,
+        # Only the settings that the run was made with: one added since must not change these bytes.
+        "settings": plan.settings.model_dump(exclude_unset=True),
+        "judge": evaluation.judge and evaluation.judge.model_dump(),
+        "scorings": ["strict", *["widesearch, citations stripped"] * bool(evaluation.widesearch)],
+        "fingerprints": plan.fingerprints.model_dump(exclude_unset=True) | {"tapes": tapes},
+        "intervals": {"level": 0.95, "method": "percentile bootstrap of tasks", "resamples": RESAMPLES, "seed": SEED},
+        "overall": _group(records),
+        "by_language": {name: _group([each for each in records if each["language"] == name]) for name in languages},
+    }
+
+
+def tally(responses: Sequence[Record]) -> dict[str, Any]:
+    """What can be said of responses before they are scored."""
+    return {
+        "tasks": len({response["instance_id"] for response in responses}),
+        "responses": len(responses),
+        "failed": sum(response["stop"] == "failed" for response in responses),
+        "stops": dict(sorted(Counter(response["stop"] for response in responses).items())),
+    }
+
+
+def groups(summary: Summary) -> list[tuple[str, Mapping[str, Any]]]:
+    return [("all", summary["overall"]), *summary["by_language"].items()]
+
+
+def agent_title(settings: Mapping[str, Any]) -> str:
+    return f"{settings['model']} ({settings['agent']})" if settings["model"] else str(settings["agent"])
+
+
+def write_summary_csv(path: Path, summary: Summary) -> None:
+    """Each row names what made it, so that rows from several runs can share a sheet."""
+    origin = {"agent": agent_title(summary["settings"]), "judge": summary["judge"] and summary["judge"]["model"]}
+    origin |= {name: summary["fingerprints"][name] for name in ("snapshot", "profile", "prompts", "settings")}
+    rows = [
+        (language, name, TITLES[name], *map(spread.get, _SPREAD), *map(group.get, _COUNTS), *origin.values())
+        for language, group in groups(summary)
+        for name, spread in group["figures"].items()
+    ]
+    write_csv(path, ("language", "figure", "title", *_SPREAD, *_COUNTS, *origin), rows)
+
+
+def _group(records: Sequence[Record]) -> dict[str, Any]:
+    counts = [name for name in ("unjudged", f"{WIDESEARCH}unjudged") if name in records[0]]
+    return {
+        **tally(records),
+        **{name: sum(record[name] for record in records) for name in counts},
+        "figures": {name: _spread(list(by_task(records, name).values())) for name in TITLES if name in records[0]},
+    }
+
+
+def _spread(tasks: Sequence[Sequence[float]]) -> dict[str, float | None]:
+    """Each task's mean, best and worst trial, averaged over tasks, and the interval of the first."""
+    if not tasks:
+        return dict.fromkeys(_SPREAD)
+    means = [mean(trials) for trials in tasks]
+    best, worst = (rounded(mean([pick(trials) for trials in tasks])) for pick in (max, min))
+    return dict(zip(_SPREAD, (rounded(mean(means)), *interval(means), best, worst), strict=True))

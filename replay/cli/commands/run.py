@@ -1,0 +1,124 @@
+"""`replay run`"""
+
+from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
+from replay.cli.model_options import model_options
+from replay.cli.options import json_option, snapshot_option
+from replay.cli.output import note, print_result
+
+if TYPE_CHECKING:
+    from replay_harness.tasks import Task
+
+_INTERRUPTED = "Stopped. Finished model calls are kept: the same command goes on from here."
+
+
+def _count_option(flag: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(flag, type=int, metavar="N", help=text)
+
+
+@click.command()
+@click.option("--tasks", "task_source", metavar="PATH", help="A task file, its folder, or hf:OWNER/NAME.")
+@click.option("--task", "patterns", metavar="ID", multiple=True, help="Only these tasks; * and ? match. Repeatable.")
+@click.option("--language", "languages", metavar="CODE", multiple=True, help="Only tasks in this language. Repeatable.")
+@click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), metavar="RUN", help="The run's folder."
+)
+@snapshot_option
+@model_options
+@click.option("--agents", type=click.Choice(["single", "multi"]), help="multi adds sub-agents.  [default: single]")
+@click.option("--agent", "own_agent", metavar="NAME", help="Your own agent: FILE.py:FUNCTION or MODULE:FUNCTION.")
+@click.option(
+    "--prompts", type=click.Path(dir_okay=False, path_type=Path), help="Prompts in TOML, in place of built-in ones."
+)
+@_count_option("--trials", "Trials of each task.  [default: 1]")
+@_count_option("--max-steps", "Model calls of each agent; without a model, tool calls.  [default: 120]")
+@_count_option("--max-searches", "Searches in a trial.  [default: 200]")
+@_count_option("--max-total-tokens", "Tokens in a trial, read and written.  [default: 5000000]")
+@_count_option("--search-results", "Hits on a page of results.  [default: 10]")
+@_count_option("--snippet-chars", "The length of a hit's snippet.  [default: 400]")
+@_count_option("--part-chars", "The length of one part of a long page.  [default: 16000]")
+@click.option(
+    "--stage",
+    type=click.Choice(["infer", "eval", "both"]),
+    default="both",
+    show_default=True,
+    help="Get the answers, score them, or both. eval needs only --out and the snapshot.",
+)
+@judge_options
+@click.option("--workers", default=8, show_default=True, metavar="N", help="Trials, and model calls, at one time.")
+@json_option
+def command(
+    task_source: str | None,
+    patterns: Sequence[str],
+    languages: Sequence[str],
+    out: Path,
+    snapshot_path: Path,
+    agents: str | None,
+    own_agent: str | None,
+    stage: str,
+    judge_settings: JudgeSettings | None,
+    workers: int,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Run an agent on tasks, score it, and write a report.
+
+    The same command resumes a run that was stopped, and tries failed trials again.
+
+    \b
+    Examples:
+      replay run --tasks tasks/ --model table-reader --out runs/floor
+      replay run --tasks tasks/ --model qwen3 --base-url http://localhost:8000/v1 --trials 4 --out runs/qwen3
+      replay run --stage eval --judge gpt-4.1 --out runs/qwen3
+    """
+    from replay import runs
+    from replay.cli.run_output import show_run_progress, summary_text
+    from replay_harness.agents.plugins import load_agent
+    from replay_harness.tasks import load_tasks
+
+    if agents and own_agent:
+        raise click.UsageError("--agents chooses a built-in agent, and --agent your own. Give one of them.")
+    settings["agent"] = load_agent(own_agent) if own_agent else agents
+    given = {name: value for name, value in settings.items() if value is not None}
+    if task_source is None and (stage != "eval" or given or patterns or languages):
+        raise click.UsageError("Name the tasks with --tasks. Only --stage eval, with no settings of a run, needs none.")
+    tasks = _chosen(load_tasks(task_source, warn=note), patterns, languages) if task_source is not None else None
+    judge = judge_settings.judge() if judge_settings else None
+    try:
+        with show_run_progress() as on_progress:
+            given |= {"snapshot": snapshot_path, "judge": judge, "workers": workers, "on_progress": on_progress}
+            if tasks:
+                summary = runs.run(tasks, out=out, warn=note, **given | {"stage": stage})
+            else:
+                summary = runs.rescore(out, warn=note, **given)
+    except KeyboardInterrupt:
+        raise click.ClickException(_INTERRUPTED) from None
+    report_failures(judge)
+    ending = "To score them, give --stage eval." if stage == "infer" else f"Report: {out / 'report.html'}"
+    print_result(summary, f"{summary_text(summary)}\n{ending}", as_json)
+    _report_failed(summary["overall"])
+
+
+def _chosen(tasks: Mapping[str, "Task"], patterns: Sequence[str], languages: Sequence[str]) -> list["Task"]:
+    named = {pattern: {name for name in tasks if name == pattern or fnmatchcase(name, pattern)} for pattern in patterns}
+    for pattern, names in named.items():
+        if not names:
+            raise click.UsageError(f"No task matches --task {pattern}. The first ids are {', '.join([*tasks][:3])}.")
+    chosen = [task for name, task in tasks.items() if not named or any(name in names for names in named.values())]
+    spoken, wanted = sorted({task.language for task in chosen}), [language.lower() for language in languages]
+    if unknown := [language for language in wanted if language not in spoken]:
+        raise click.UsageError(f"No task has the language {unknown[0]}. Choose from {', '.join(spoken)}.")
+    return [task for task in chosen if not wanted or task.language in wanted]
+
+
+def _report_failed(overall: Mapping[str, Any]) -> None:
+    if overall["failed"] == overall["responses"]:
+        raise click.ClickException("Every trial failed. Mend the cause, then give the same command again.")
+    if overall["failed"]:
+        note(f"Failed trials, which score 0: {overall['failed']}. The command that started the run tries them again.")

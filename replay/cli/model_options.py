@@ -1,0 +1,69 @@
+"""The options that choose the model of a run."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from replay.cli.judge_options import parse_request_options
+
+if TYPE_CHECKING:
+    from replay_harness.model_settings import ModelSettings
+
+_OVERRIDES = ("base_url", "api_key_env", "temperature", "timeout", "retries", "extra_body")
+_OPTIONS = (
+    click.option("--model", metavar="NAME", help="A model's name, a table in --models, or table-reader."),
+    click.option(
+        "--models",
+        metavar="FILE",
+        envvar="REPLAY_MODELS",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Named model settings in TOML, which the next options override.  [default: $REPLAY_MODELS]",
+    ),
+    click.option(
+        "--base-url", metavar="URL", help="An OpenAI-compatible endpoint.  [default: $OPENAI_BASE_URL, then OpenAI's]"
+    ),
+    click.option(
+        "--key-env",
+        "api_key_env",
+        metavar="NAME",
+        help="The environment variable that holds the API key, if one is needed.  [default: OPENAI_API_KEY]",
+    ),
+    click.option("--temperature", type=float, metavar="T", help="Left to the provider unless given."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="How long to wait for one reply.  [default: 300]"),
+    click.option("--retries", type=int, metavar="N", help="Further tries after a passing error.  [default: 4]"),
+    click.option(
+        "--model-option",
+        "extra_body",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=parse_request_options,
+        help="A field of each request, such as max_tokens=8000; null leaves one out. Repeatable.",
+    ),
+)
+
+
+def model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options, and passes them on as one argument: `model`, which is None without --model."""
+
+    @functools.wraps(command)
+    def with_settings(model: str | None, models: Path | None, **arguments: Any) -> None:
+        given = {name: value for name in _OVERRIDES if (value := arguments.pop(name)) not in (None, {})}
+        if given and not model:
+            raise click.UsageError("The model's options need a model. Add --model NAME.")
+        command(model=_settings(model, models, given) if model else None, **arguments)
+
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_settings)
+
+
+def _settings(name: str, file: Path | None, given: dict[str, Any]) -> "ModelSettings":
+    from replay_harness.model_settings import ModelSettings
+    from replay_harness.runs.settings import TABLE_READER
+
+    if name == TABLE_READER and given:
+        raise click.UsageError(f"{TABLE_READER} calls no model. Leave out the model's options.")
+    settings = ModelSettings.load(file, name) if file and name != TABLE_READER else ModelSettings(name)
+    return replace(settings, **given | {"extra_body": settings.extra_body | given.get("extra_body", {})})

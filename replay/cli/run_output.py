@@ -1,0 +1,94 @@
+"""Runs in the terminal: their progress, their summaries and their comparison."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from replay.cli.output import counted, note, printable
+from replay_harness.runs.figures import HEADLINES, TITLES, written
+from replay_harness.runs.progress import OnRunProgress, RunProgress
+from replay_harness.runs.summary import Summary, agent_title
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def show_run_progress() -> Iterator[OnRunProgress]:
+    """A bar on a terminal, and an occasional line in a log. Unlike `show_progress`, it gives counts."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    console, is_terminal, due = Console(stderr=True), sys.stderr.isatty(), time.monotonic() + _SECONDS_BETWEEN_LINES
+    columns = BarColumn(), TimeElapsedColumn(), "{task.description}"
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not is_terminal) as bars:
+        bar = bars.add_task("Starting", total=None)
+
+        def update(now: RunProgress) -> None:
+            nonlocal due
+            text = f"{now.stage}: {now.done} of {counted(now.total, 'trial')}"
+            text += f", {now.failed} failed" * bool(now.failed) + f", {now.tokens:,} tokens" * bool(now.tokens)
+            bars.update(bar, description=text, completed=now.done, total=now.total)
+            if not is_terminal and time.monotonic() >= due:
+                due = time.monotonic() + _SECONDS_BETWEEN_LINES
+                note(text)
+
+        yield update
+
+
+def summary_text(summary: Summary) -> str:
+    overall = summary["overall"]
+    stops = ", ".join(f"{stop} {count}" for stop, count in overall["stops"].items())
+    counts = f"{counted(overall['responses'], 'trial')} of {counted(overall['tasks'], 'task')}. Ended by: {stops}."
+    if "figures" not in overall:
+        return counts
+    languages = summary["by_language"] if len(summary["by_language"]) > 1 else {}
+    rows = [
+        [TITLES[name], written(name, figure["avg"]), _interval(name, figure)]
+        + [written(name, group["figures"][name]["avg"]) for group in languages.values()]
+        for name in HEADLINES
+        if (figure := overall["figures"].get(name))
+    ]
+    judge = summary["judge"]["model"] if summary["judge"] else "none"
+    lines = [
+        f"{agent_title(summary['settings'])} on snapshot {summary['fingerprints']['snapshot'][:12]}. Judge: {judge}.",
+        counts,
+        _table(["Per cent, or count a trial", "Mean", "95% interval", *languages], rows),
+    ]
+    if overall["unjudged"]:
+        advice = "" if summary["judge"] else " Add --stage eval --judge MODEL."
+        lines.append(f"Unjudged cells, which earn nothing: {overall['unjudged']}.{advice}")
+    return "\n".join(lines)
+
+
+def comparison_text(comparison: Mapping[str, Any]) -> str:
+    rows = [
+        [TITLES[name], *(written(name, figure[side]) for side in ("first", "second")), *_difference(name, figure)]
+        for name, figure in comparison["figures"].items()
+    ]
+    lines = [
+        f"A: {comparison['first']['run']}, {comparison['first']['agent']}",
+        f"B: {comparison['second']['run']}, {comparison['second']['agent']}",
+        *(f"  {change}" for change in comparison["changes"]),
+        _table([f"Paired over {counted(comparison['tasks'], 'task')}", "A", "B", "B - A", "95% interval", ""], rows),
+        "Per cent, or count a trial. * marks an interval that leaves out zero.",
+    ]
+    return "\n".join(lines)
+
+
+def _difference(name: str, figure: Mapping[str, Any]) -> list[str]:
+    is_clear = figure["low"] is not None and (figure["low"] > 0 or figure["high"] < 0)
+    return [written(name, figure["difference"], "+"), _interval(name, figure, "+"), "*" * is_clear]
+
+
+def _interval(name: str, figure: Mapping[str, Any], sign: str = "") -> str:
+    return "" if figure["low"] is None else " to ".join(written(name, figure[end], sign) for end in ("low", "high"))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [list(map(printable, line)) for line in (header, *rows)]
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return "\n".join(
+        "  ".join([title.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for title, *cells in lines
+    )
