@@ -47,7 +47,7 @@ def print_totals(checks: dict[str, Check]) -> None:
     traced = [cell for cell in cells if not cell.suspect and cell.seen is not None]
     if traced:
         print_text(
-            f"Supported cells whose evidence the agent was shown: {sum(bool(c.seen) for c in traced):,} of {len(traced):,}"
+            f"Supported cells whose evidence was shown: {sum(bool(c.seen) for c in traced):,} of {len(traced):,}"
         )
     if weak := sum(check.table_wide for check in checks.values()):
         print_text(f"Supported only by a source given for the whole table: {counted(weak, 'cell')}")

@@ -56,7 +56,5 @@ def shown_by_trial(
             warn(f"Answers with no episode in the log, whose `seen` stays null: {len(lacking)}, such as {lacking[0]}.")
         return found
     if len(trials) > 1 or len(episodes) > 1:
-        warn(
-            "No episode in the log is named INSTANCE_ID/TRIAL_IDX, so all that it shows counts as seen for every answer."
-        )
+        warn("No episode in the log is named INSTANCE_ID/TRIAL_IDX, so every answer is taken to have seen all of it.")
     return [[each for shown in episodes.values() for each in shown]] * len(trials)

@@ -23,7 +23,8 @@ _WALL_TITLE = re.compile(
 )
 _WALL_TEXT = re.compile(
     r"(?:sign[ -]?in|log[ -]?in|subscribe|register)(?: or \w+(?: \w+)?)? to (?:continue|read|view|see|access|keep)"
-    r"|(?:must|need to) (?:be )?(?:log|sign)(?:g?ed)? ?in|(?:subscribers|members) only|only (?:for|to) (?:subscribers|members)"
+    r"|(?:must|need to) (?:be )?(?:log|sign)(?:g?ed)? ?in(?! to (?:post|leave|comment|reply|vote|rate))"
+    r"|(?:subscribers|members) only|only (?:for|to) (?:subscribers|members)"
     r"|(?:verify|confirm) (?:that )?you are (?:a )?human|enable javascript (?:and cookies )?to continue"
     r"|登[录陆]后(?:才能|即可|可以?|方可)?(?:查看|阅读|继续|访问|浏览)|请先?登[录陆](?!后?.{0,4}评论)|仅限(?:会员|订阅)|请完成.{0,4}验证",
     re.I,

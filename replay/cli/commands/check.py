@@ -1,5 +1,6 @@
 """`replay check`"""
 
+import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -68,9 +69,8 @@ def command(
       replay check answer.md --key Lighthouse
       replay check --tasks tasks.jsonl --responses answers.jsonl --log requests.jsonl --out checks.jsonl
     """
-    from concurrent.futures import ThreadPoolExecutor
-
     from replay_harness.evidence import Checker
+    from replay_harness.parallel import in_parallel
     from replay_index.snapshot import Snapshot
 
     if episode and not log:
@@ -80,20 +80,16 @@ def command(
     tasks, responses = _read_inputs(answer, task_source, responses_path)
     sightings = _read_sightings(log, episode, responses)
     judge = judge_settings.judge() if judge_settings else None
-    checks: list[Check] = []
+    done = itertools.count(1)
     with Snapshot(snapshot_path) as snapshot, show_progress() as on_progress:
 
-        def check_one(response: "Response", shown: "Sequence[Shown] | None") -> "Check":
-            task = tasks.get(response.instance_id)
-            return Checker(snapshot, judge).check(response.response, task, keys=keys, shown=shown)
+        def check_one(n: int) -> "Check":
+            instance_id, _, reply = responses[n]
+            check = Checker(snapshot, judge).check(reply, tasks.get(instance_id), keys=keys, shown=sightings[n])
+            on_progress("Checking answers", next(done), len(responses))
+            return check
 
-        pool = ThreadPoolExecutor(workers)
-        try:
-            for check in (pool.map if judge else map)(check_one, responses, sightings):
-                checks.append(check)
-                on_progress("Checking answers", len(checks), len(responses))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        checks = in_parallel(check_one, range(len(responses)), workers if judge else 1)
     if answer and checks[0].problem:
         raise ReplayError(f"{answer}: {checks[0].problem}. Give a Markdown, JSON or CSV table, and check any --key.")
     report_failures(judge)

@@ -57,7 +57,8 @@ def command(checks: Path, out: Path | None, size: int, seed: int, decisions: Pat
 
 def _describe(r: "Reviewed") -> str:
     lines = [
-        f"Decided: {r.decided:,} of {counted(r.suspect, 'suspect cell')}. Wrong: {r.wrong:,}. Overturned: {r.overturned:,}.",
+        f"Decided: {r.decided:,} of {counted(r.suspect, 'suspect cell')}",
+        f"Wrong: {r.wrong:,}. Decided against the check: {r.overturned:,}",
         f"Suspect rate: {r.suspect_rate:.1%} of {counted(r.cells, 'cell')}",
         f"Hallucination rate: {r.hallucination_rate:.1%} with the decisions, {r.rate_before:.1%} without",
     ]

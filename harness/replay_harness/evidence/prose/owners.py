@@ -8,13 +8,14 @@ from replay_harness.evidence.layout import Layout
 from replay_harness.evidence.names import Name
 from replay_harness.evidence.prose.rivals import namesakes, strangers
 from replay_harness.evidence.prose.sentences import Sentence
-from replay_harness.evidence.wording import Span
+from replay_harness.evidence.wording import HAS_HAN, Span
 
 _CARRIED_SENTENCES = 4
-_RESPECTIVELY = re.compile("respectively|分别|依次")
 _OWNER_FOLLOWS = re.compile(r"(?: [a-z]+)? (?:for|at|of) (?:the )?|[ -](?:[a-z-]+ )?|[^,;]{0,4}的")
 _COMPARED = re.compile(r"(?:\b(?:than|unlike|like|after|behind|near|beside|from|with|to)(?: the)? |[比与和同距离于])\Z")
-_OBJECT_PRONOUN = re.compile(r"\b(?:it|the (?:company|firm))\b|该|这")
+_REMARK = re.compile(r" (?:which|who|whose|its|an?|the|[a-z]+ed)\b")
+_NEW_SUBJECT = re.compile(r" (?:which|who|and|but|it|he|she)\b")
+_ACTS_ON_IT = re.compile(r" [a-z]+(?:ed|te|ilt) (?:this|it|the (?:company|firm|film|book))\b")
 
 
 class Mention(NamedTuple):
@@ -42,6 +43,8 @@ class Owners:
     def owns(self, n: int, span: Span) -> bool:
         sentence = self._sentences[n]
         start, end = sentence.clause(span[0])
+        if any(m.is_ours and m.start <= span[0] and span[1] <= m.end for m in self._mentions_in(n)):
+            return False
         mentions = [m for m in self._mentions_in(n) if m.end <= span[0] or m.start >= span[1]]
         after = [m for m in mentions if m.start >= span[1]]
         if after and after[0].is_named and _OWNER_FOLLOWS.fullmatch(sentence.flat, span[1], after[0].start):
@@ -55,24 +58,29 @@ class Owners:
             return opening[0].is_ours
         return self._is_carried(n)
 
-    def pairs(self, n: int, span: Span, values: Sequence[Span]) -> bool | None:
-        """For `A and B have 1 and 2 respectively`, whether the value is in the entity's place; else None."""
-        sentence = self._sentences[n]
-        if not _RESPECTIVELY.search(sentence.flat):
-            return None
-        names = [m for m in self._mentions_in(n) if m.is_named and m.end <= values[0][0]]
-        if len(names) < 2:
-            return None
-        return len(names) == len(values) and names[values.index(span)].is_ours
+    def is_named_within(self, n: int, span: Span) -> bool:
+        return any(m.is_ours and span[0] <= m.start < span[1] for m in self._mentions_in(n))
 
     def _subjects(self, sentence: Sentence, mentions: list[Mention], position: int) -> list[Mention]:
-        """Without those that are only compared with, or stand in a remark that has ended."""
+        """Without those that are only compared with, act on the subject, or stand in a remark that has ended."""
         text = sentence.flat
-        kept = []
+        kept: list[Mention] = []
         for mention in mentions:
+            clause = sentence.clause(mention.start)
+            in_same_clause = clause == sentence.clause(position)
             is_compared = _COMPARED.search(text, max(mention.start - 12, 0), mention.start)
-            in_same_clause = sentence.clause(mention.start) == sentence.clause(position)
-            if not is_compared or (in_same_clause and not (kept and mention.is_ours)):
+            if is_compared and (not in_same_clause or (kept and mention.is_ours)):
+                continue
+            is_in_remark = kept and _REMARK.match(text, clause[0]) and text[clause[1] - 1] == "," and not in_same_clause
+            is_in_remark = (
+                is_in_remark
+                and not _NEW_SUBJECT.match(text, clause[1])
+                and not any(m.start >= clause[1] for m in mentions)
+            )
+            is_actor = not mention.is_ours and (
+                _ACTS_ON_IT.match(text, mention.end) or text.endswith("which ", 0, mention.start)
+            )
+            if not is_in_remark and not is_actor:
                 kept.append(mention)
         return kept
 
@@ -88,7 +96,7 @@ class Owners:
                 break
             if mentions := self._subjects(earlier, self._mentions_in(at), len(earlier.flat)):
                 named = [mention for mention in mentions if mention.is_named]
-                if named or n not in self._own or earlier.flat.isascii():
+                if named or n not in self._own or not HAS_HAN.search(earlier.flat):
                     return (named or mentions)[0].is_ours
         return n in self._own
 

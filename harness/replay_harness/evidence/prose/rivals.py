@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from replay_harness.evidence.names import Name
 from replay_harness.evidence.prose.sentences import Sentence
-from replay_harness.evidence.vocabulary import prose_phrases
+from replay_harness.evidence.vocabulary import kind_of, prose_phrases
 from replay_harness.evidence.wording import HAN, HAS_HAN, Span, any_of
 
 # Chinese names have no capitals, but most end in a word for their kind.
@@ -26,7 +26,7 @@ _OTHER = re.compile(
         "rival|competitor|neighbour|neighbor|neighbouring|neighboring|nearby|adjacent|sister|predecessor|successor|"
         "subsidiary|its parent|sequel|another|the other|the latter|brother|father|mother|wife|husband|son|daughter|"
         "竞争对手|对手|相邻|邻近|毗邻的|附近的|隔壁|对岸的|下游的|上游的|姊妹|子公司|母公司|前身|前作|续集|另一|后者|"
-        "父亲|母亲|妻子|丈夫|儿子|女儿|哥哥|弟弟|姐姐|妹妹|上一代"
+        "父亲|母亲|妻子|丈夫|儿子|女儿|哥哥|弟弟|姐姐|妹妹|师兄|师弟|同事|搭档|队友|上一代"
     )
 )
 _CAPITALISED = re.compile(r"(?<![\w'$€£-])[A-Z][\w&'-]*+(?: (?:of |de |van )?[A-Z][\w&'-]*+)*+")
@@ -54,7 +54,9 @@ _LINKING = re.compile(
     )
     + rf"|[^{HAN}]"
 )
+_AS_COMMON_NOUN = re.compile("[座个家所条]|[该这本此全一的是为于在].?\\Z")
 _MIN_NAME_CHARS = 2
+_MAX_PART_CHARS = 3
 
 
 def kind_word(name: Name) -> str:
@@ -74,7 +76,7 @@ def namesakes(name: Name, text: str) -> list[Span]:
     if not HAS_HAN.match(kind):
         return [m.span() for m in _CAPITALISED.finditer(text) if f" {kind}" in m[0].removeprefix("The")[1:]]
     found = re.finditer(rf"[{HAN}\d]{{{_MIN_NAME_CHARS}}}{re.escape(kind)}", text)
-    return [m.span() for m in found if not re.search("[该这本此全一座个家所的是为条于在]", m[0][: -len(kind)])]
+    return [m.span() for m in found if not _AS_COMMON_NOUN.search(text, max(m.start() - 1, 0), m.end() - len(kind))]
 
 
 def strangers(sentence: Sentence, name: Name) -> Iterator[Span]:
@@ -106,6 +108,9 @@ def _chinese_subjects(sentence: Sentence, name: Name) -> Iterator[Span]:
         cue = next((cue for cue in sentence.cues if start <= cue.start < end and cue.end - cue.start > 1), None)
         opening = sentence.flat[start : cue.start] if cue else ""
         lead = _LINKING.sub("", re.split("[由于在]", opening)[0])
-        is_pointer = _POINTER.match(lead) or lead in name.text or lead[:2] in name.text
-        if len(lead) >= _MIN_NAME_CHARS and not is_pointer:
+        pointer = _POINTER.match(lead)
+        is_ours = lead in name.text or (pointer and len(lead) - pointer.end() <= _MAX_PART_CHARS)
+        # In `苏晚主演，` the name is a value.
+        is_actor = cue and cue.end >= end - 1 and "person" in map(kind_of, cue.meanings)
+        if len(lead) >= _MIN_NAME_CHARS and not is_ours and not is_actor:
             yield start, start + len(opening)

@@ -3,7 +3,7 @@
 import re
 
 from replay_harness.evidence.prose.sentences import Sentence
-from replay_harness.evidence.wording import Span, any_of, year_spans, years
+from replay_harness.evidence.wording import HAS_HAN, Span, any_of, year_spans, years
 
 _NEGATION = re.compile(
     any_of(
@@ -19,17 +19,19 @@ _BOUND = re.compile(
 _HEARSAY = re.compile(
     any_of(
         "rumour|rumours|rumor|rumors|rumoured|rumored|unconfirmed|unverified|allegedly|alleged|supposedly|reportedly|"
-        "purportedly|speculation|speculated|speculate|gossip|hearsay|leak|leaked|claim|claims|claimed|said to|"
-        "believed to|thought to|i heard|myth|legend|hoax|denied|denies|deny|dismissed|wrongly|mistakenly|incorrectly|"
-        "erroneously|falsely|misreported|if|whether|"
-        "传闻|传言|网传|据传|谣言|谣传|相传|传说|据说|听说|爆料|消息称|有人称|有人说|声称|号称|未经证实|猜测|疑似|否认|误传|误称|误写|"
-        "误报|误作|如果|假如|是否"
+        "purportedly|speculation|speculated|speculate|gossip|hearsay|leak|leaked|claim|claims|claimed|"
+        "said to|believed to|thought to|i heard|myth|legend|hoax|denied|denies|deny|dismissed|wrongly|mistakenly|incorrectly|"
+        "erroneously|falsely|misreported|"
+        "if|whether|"
+        "传闻|传言|网传|据传|谣言|谣传|相传|传说|据说|听说|爆料|消息称|有人称|有人说|声称|号称|未经证实|猜测|疑似|"
+        "否认|误传|误称|误写|误报|误作|如果|假如|是否"
     )
 )
 _FORESIGHT = re.compile(
     any_of(
-        "will|would|could|might|may be|may have|plan|plans|planned|planning|proposed|proposal|expected|expects|forecast|"
-        "forecasts|projected|predicted|predict|aims|aim|hopes|hoped|target|scheduled|due to|set to|intended|slated|was to|"
+        "will|would|could|might|may be|may have|plan|plans|planned|planning|proposed|proposal|expect|expected|expects|"
+        "forecast|forecasts|projected|predicted|predict|aims|aim|hopes|hoped|"
+        "target|scheduled|due to|set to|intended|slated|was to|"
         "预计|预测|预期|计划|规划|拟|有望|或将|将于|将达|将在|将会|将增|将由|将|可能|目标|力争|原定|打算"
     )
 )
@@ -88,7 +90,7 @@ def _retraction_scope(text: str, end: int) -> int:
 
 
 def _is_short(text: str, end: int, clause_end: int) -> bool:
-    return len(text[end:clause_end].split()) <= 5 and text.isascii()
+    return len(text[end:clause_end].split()) <= 5 and not HAS_HAN.search(text)
 
 
 def _was_changed(text: str, span: Span) -> bool:
@@ -108,10 +110,16 @@ def year_of(sentence: Sentence, span: Span, earlier: list[Sentence]) -> frozense
         not has_own or re.fullmatch(r"[^\d]{0,20}(?:\bin |\bfor |\()", sentence.flat[span[1] : after[0][1][0]])
     ):
         return frozenset({after[0][0]})
-    named = [year for year, _ in before] or [year for each in earlier for year, _ in year_spans(each.flat)]
+    named = [year for year, _ in before] or [year for each in earlier for year in _main_years(each)]
     if named:
         shift = bool(
             re.search("year earlier|year before|previous year|上年|前一年", sentence.flat[start:end]) and not has_own
         )
         return frozenset({named[-1] - shift})
     return next(filter(None, map(years, reversed(sentence.headings))), frozenset())
+
+
+def _main_years(sentence: Sentence) -> list[int]:
+    """Without those that are only looked back on, as in `up from 41 in 2022`."""
+    spans = year_spans(sentence.flat)
+    return [year for year, at in spans if not _BYGONE.search(sentence.flat, sentence.clause(at[0])[0], at[0])]
