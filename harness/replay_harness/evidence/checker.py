@@ -135,7 +135,7 @@ class _Audit:
         is_suspect = finding.verdict != "supported"
         other = self._inquiry.support(self._inquiry.leads(row, column), row, column) if is_suspect else None
         is_key = column in self._claims.keys
-        matches_gold = self._gold and self._gold.has(row, None if is_key else self._names[column])
+        matches_gold = self._gold.has(row, None if is_key else self._names[column]) if self._gold else None
         return CheckedCell(
             row=row,
             column=self._names[column],
@@ -144,8 +144,8 @@ class _Audit:
             url=finding.url,
             digest=finding.digest,
             quote=finding.quote,
-            seen=self._sightings and self._sightings.include(finding),
-            elsewhere=other and other.url,
+            seen=self._sightings.include(finding) if self._sightings else None,
+            elsewhere=other.url if other else None,
             hallucinated=is_suspect and not matches_gold and not other,
             is_key=is_key,
             entity=" / ".join(name.text for name in self._claims.entities[row].values()),

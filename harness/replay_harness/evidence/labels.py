@@ -16,6 +16,7 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|y)\Z")
 _SCALE = re.compile("|".join(f"{word}s?" for word in sorted(SCALES, key=len, reverse=True)))
 _POSITIONAL = re.compile(r"(?:column|col|field|attribute|unnamed|字段|属性|列)[ _:.]*+\d{1,3}|第\w{1,3}列")
 _MIN_ABBREVIATION = 3
+_MAX_EXTRA_WORDS = 2
 
 
 class Likeness(IntEnum):
@@ -110,6 +111,8 @@ def _by_words(mine: Label, theirs: Label) -> Likeness:
         return Likeness.NEAR if plain and plain <= other else Likeness.UNKNOWN
     if covers and is_covered and mine.meanings == theirs.meanings:
         return Likeness.SYNONYM
+    if len(theirs.words) > len(mine.words) + _MAX_EXTRA_WORDS:
+        return Likeness.UNKNOWN
     if (covers and (mine.words or mine.meanings)) or (is_covered and mine.meanings == theirs.meanings):
         return Likeness.NEAR
     # `Male height` is not `Tower height`.

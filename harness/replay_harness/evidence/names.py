@@ -9,7 +9,7 @@ from functools import cached_property
 from replay_harness.evidence.agreement import read_cell, read_value
 from replay_harness.evidence.haystack import Hints, has_any
 from replay_harness.evidence.vocabulary import aliases_of
-from replay_harness.evidence.wording import ASIDE, HAS_HAN, Span, any_of, cased, flat, occurrences, squeezed
+from replay_harness.evidence.wording import ASIDE, HAN, HAS_HAN, Span, any_of, cased, flat, occurrences, squeezed
 from replay_harness.values.memo import remembered
 
 _FORMALITY = re.compile(
@@ -28,6 +28,8 @@ _GOES_ON = re.compile(
 _BEGAN_EARLIER = re.compile(
     r"(?:\b(?:Old|New|North|South|East|West|Upper|Lower|Little|Great) |(?<![\u3400-\u9fff])[新老旧小])\Z"
 )
+# 上海 may stand for 上海市, but not in 上海昆剧团.
+_RUNS_ON = re.compile(rf"[{HAN}](?![的是在于有为和与及共现位成创建总常全面人年由拥已则也])[{HAN}]")
 _PAGE_WORDS = re.compile(
     any_of(
         "about|profile|overview|facts|history|review|biography|specifications|specs|annual|report|results|official|"
@@ -132,7 +134,8 @@ class Name:
             for start, end in occurrences(form, text.lower()):
                 is_new = not any(start < last and first < end for first, last in spans)
                 is_common_word = form[0].isupper() and text[start].islower() and " " not in form
-                if is_new and not is_common_word and not self._is_within_longer(text, start, end):
+                is_cut_short = form != self.text and _RUNS_ON.match(text, end - 1)
+                if is_new and not is_common_word and not is_cut_short and not self._is_within_longer(text, start, end):
                     spans.append((start, end))
         return sorted(spans)
 

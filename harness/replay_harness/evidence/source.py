@@ -6,7 +6,7 @@ from collections import OrderedDict
 from functools import cached_property
 
 from replay_archive.markdown import strip_markup
-from replay_harness.evidence.finding import Finding
+from replay_harness.evidence.finding import Finding, Verdict
 from replay_harness.evidence.layout import Layout, read_layout
 from replay_harness.evidence.wording import cased, squeezed
 from replay_index.results import Outcome, Page, PageMiss
@@ -95,7 +95,7 @@ def open_source(snapshot: Snapshot, url: str) -> Source | Finding:
     try:
         source = Source(snapshot.page(url, view="full"))
     except PageMiss as miss:
-        verdict = "not_archived" if miss.outcome is Outcome.NEVER_CAPTURED else "unreadable"
+        verdict: Verdict = "not_archived" if miss.outcome is Outcome.NEVER_CAPTURED else "unreadable"
         return Finding(verdict, url, reason=miss.reason)
     _cache.put((snapshot.id, url), source)
     return source

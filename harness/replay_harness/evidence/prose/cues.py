@@ -71,7 +71,7 @@ class Cues:
         if "number" in self._kinds:
             if coming and self._is_attached_to(coming[0], [span]):
                 # In `employs 40 people` the verb says which people.
-                return [cue for cue in last[:1] if cue.meanings & coming[0].meanings] or coming[:1]
+                return last[:1] if last and text.startswith("people", coming[0].start) else coming[:1]
             if self._counts_something_else(span, last[0] if last else None, others):
                 return []
         elif "date" in self._kinds:
@@ -88,7 +88,8 @@ class Cues:
         ):
             return self._joined(after)
         if last:
-            return last if span[0] - last[0].end <= self._reach else []
+            reached = max([last[0].end, *(b for _, b in others if b <= span[0])])
+            return last if span[0] - reached <= self._reach else []
         if coming:
             return coming if "date" in self._kinds else []
         if _NO_NOUN.sub("", text[start : span[0]]):

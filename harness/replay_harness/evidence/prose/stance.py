@@ -20,7 +20,8 @@ _HEARSAY = re.compile(
     any_of(
         "rumour|rumours|rumor|rumors|rumoured|rumored|unconfirmed|unverified|allegedly|alleged|supposedly|reportedly|"
         "purportedly|speculation|speculated|speculate|gossip|hearsay|leak|leaked|claim|claims|claimed|"
-        "said to|believed to|thought to|i heard|myth|legend|hoax|denied|denies|deny|dismissed|wrongly|mistakenly|incorrectly|"
+        "said to|believed to|thought to|i heard|myth|legend|hoax|"
+        "denied|denies|deny|dismissed|wrongly|mistakenly|incorrectly|"
         "erroneously|falsely|misreported|"
         "if|whether|"
         "传闻|传言|网传|据传|谣言|谣传|相传|传说|据说|听说|爆料|消息称|有人称|有人说|声称|号称|未经证实|猜测|疑似|"
@@ -37,7 +38,8 @@ _FORESIGHT = re.compile(
 )
 _BYGONE = re.compile(
     any_of(
-        "former|formerly|previously|originally|initially|once|used to|up from|down from|compared with|compared to|versus|"
+        "former|formerly|previously|originally|initially|once|"
+        "used to|up from|down from|compared with|compared to|versus|"
         "a year earlier|the year before|the previous year|until|succeeded|replaced|replacing|succeeding|ex|"
         "原为|原有|原名|原来|原先|原本|曾经|曾|此前|以前|最初|起初|前任|原任|上年|接替"
     )

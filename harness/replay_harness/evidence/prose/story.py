@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from replay_harness.evidence.agreement import Value, read_value
 from replay_harness.evidence.claims import Claims
-from replay_harness.evidence.finding import Finding, strongest
+from replay_harness.evidence.finding import Finding, Verdict, strongest
 from replay_harness.evidence.labels import Label, read_label
 from replay_harness.evidence.layout import Layout
 from replay_harness.evidence.names import Name
@@ -79,7 +79,7 @@ class Story:
             essentials = (sentence.cased[sentence.clause(span[0])[0] : span[1]],)
             if not reason:
                 said = f"the page gives “{sentence.cased[slice(*span)][:80]}”"
-                verdict = "supported" if agrees else "contradicted"
+                verdict: Verdict = "supported" if agrees else "contradicted"
                 yield Finding(verdict, quote=sentence.text, basis="sentence", reason=said, essentials=essentials)
             elif agrees:
                 yield Finding("unlinked", quote=sentence.text, reason=reason, essentials=essentials)
