@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from replay.cli import main
+from replay.demo import TASKS
 from tests.support.archives import html, redirect, response, snapshot_from
 
 SITE = "https://a.test"
@@ -27,9 +28,9 @@ def test_pack_and_unpack_name_the_snapshot_and_its_runs(tmp_path, demo_snapshot)
     (run := tmp_path / "first").mkdir()
     packing = ["pack", "--snapshot", demo_snapshot.path, "--run", run, "--out", "a.tar.zst", "--json"]
     assert "is not a run" in replay(*packing).stderr
-    (run / "manifest.json").write_text(json.dumps({"snapshot_id": "0" * 64}))
-    assert "made on another snapshot" in replay(*packing).stderr
-    (run / "manifest.json").write_text(json.dumps({"snapshot_id": demo_snapshot.id}))
+    running = ["--tasks", TASKS, "--model", "table-reader", "--stage", "infer", "--out", run]
+    replay("run", "--snapshot", demo_snapshot.path, *running)
+    assert "made on another snapshot" in replay(*packing, "--snapshot", snapshot_from(tmp_path, page("a")).path).stderr
     assert json.loads(replay(*packing).stdout)["snapshot_id"] == demo_snapshot.id
     unpacked = json.loads(replay("unpack", "a.tar.zst", "--out", "study", "--json").stdout)
     assert unpacked == {"snapshot_id": demo_snapshot.id, "path": "study", "runs": ["study/runs/first"]}

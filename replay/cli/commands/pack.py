@@ -1,4 +1,3 @@
-import json
 import shlex
 from contextlib import closing
 from pathlib import Path
@@ -68,10 +67,9 @@ def _write_pack(snapshot_path: Path, out: Path, runs: tuple[Path, ...], as_json:
 
 
 def _check_run(run: Path, snapshot_id: str) -> None:
-    try:
-        made_on = json.loads((run / "manifest.json").read_bytes())["snapshot_id"]
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
-        raise ReplayError(f"{run} is not a run. Give the folder that `replay run --out` wrote.") from None
+    from replay_harness.runs.folder import RunFolder
+
+    made_on = RunFolder(run).read_plan().fingerprints.snapshot
     if made_on != snapshot_id:
         raise ReplayError(f"{run} was made on another snapshot, {made_on}. Name that one with --snapshot.")
 
