@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import webencodings
 from chardetng_py import detect
@@ -38,6 +39,15 @@ def decode_text(body: bytes, content_type: str = "", *, markup: bool = False) ->
         return text
     guess = _detect(body[:_DETECTION_BYTES])
     return body.decode(_codec(guess) or guess, "replace")
+
+
+def markup_as_utf8(body: bytes, content_type: str) -> bytes:
+    """`decode_text`, encoded again. Most pages need no change, and are only checked."""
+    if next(_declared_codecs(body, content_type, True), None) == "utf-8" and not body.startswith(codecs.BOM_UTF8):
+        with suppress(UnicodeDecodeError):
+            body.decode()
+            return body
+    return decode_text(body, content_type, markup=True).encode(errors="ignore")
 
 
 def _detect(sample: bytes) -> str:

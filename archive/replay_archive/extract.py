@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from replay_archive import page_limits as limits
-from replay_archive.charsets import decode_text
+from replay_archive.charsets import decode_text, markup_as_utf8
 from replay_archive.document import Document
 from replay_archive.errors import UnreadableError
 from replay_archive.formats.delimited import read_csv, read_tsv
@@ -48,6 +48,6 @@ def _read(body: bytes, content_type: str, url: str) -> Document:
         return read_pdf(body)
     if kind is Format.HTML:
         limits.check(len(body), limits.HTML_BYTES, "bytes of HTML")
-        return read_html(decode_text(body, content_type, markup=True), url)
+        return read_html(markup_as_utf8(body, content_type), url)
     limits.check(len(body), limits.TEXT_BYTES, "bytes of text")
     return _TEXT_READERS[kind](clean_lines(decode_text(body, content_type, markup=kind is Format.XML)), url)

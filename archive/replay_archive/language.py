@@ -1,7 +1,6 @@
 """A text's language: what it declares, unless its script or its commonest words plainly say otherwise."""
 
 import re
-from collections import Counter
 
 # The letters of each script, and the languages written in it, likeliest first.
 _SCRIPTS = [
@@ -35,10 +34,12 @@ _STOP_WORDS = {
     "vi": "và của là các có được trong những không người",
 }
 _VOCABULARIES = {language: frozenset(words.split()) for language, words in _STOP_WORDS.items()}
+_ALL_STOP_WORDS = frozenset[str]().union(*_VOCABULARIES.values())
 _TAG = re.compile(r"\s*([A-Za-z]{2,3})(?![A-Za-z])")
 _ALIASES = {"cn": "zh", "zho": "zh", "chi": "zh", "cmn": "zh", "eng": "en", "jp": "ja", "kr": "ko", "iw": "he"}
 _NO_LANGUAGE = frozenset({"und", "mul", "zxx", "utf", "gb", "gbk"})
-_TARGET = re.compile(r"\]\([^\s)]*+|https?://\S*+")
+_TARGET = re.compile(r"\]\([^ \n)]*+")
+_URL = re.compile(r"https?://\S*+")
 _NOT_ASCII_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
 _SAMPLE = 700
 
@@ -46,18 +47,26 @@ _SAMPLE = 700
 def detect_language(text: str, declared: str = "") -> str | None:
     """A lower-case primary tag. Site templates often declare `en` whatever is written in them."""
     tag = _primary_tag(declared)
-    middle = len(text) // 2
-    sample = text if len(text) <= 3 * _SAMPLE else f"{text[: 2 * _SAMPLE]} {text[middle : middle + _SAMPLE]}"
-    if "](" in sample or "://" in sample:
-        sample = _TARGET.sub(" ", sample)
-    if not sample.isascii() and (languages := _by_script(sample)):
+    sample = _sample(text)
+    if languages := _by_script(sample):
         return tag if tag in languages else languages[0]
-    words = Counter(sample.lower().split())
-    votes = {language: len(words.keys() & vocabulary) for language, vocabulary in _VOCABULARIES.items()}
+    words = _ALL_STOP_WORDS.intersection(sample.lower().split())
+    votes = {language: len(words & vocabulary) for language, vocabulary in _VOCABULARIES.items()}
     best = max(votes, key=votes.__getitem__)
     if tag is None:
         return best if votes[best] >= (1 if best == "en" else 3) else None
     return best if tag == "en" and votes[best] >= 6 + 2 * votes["en"] else tag
+
+
+def language_by_script(text: str) -> str | None:
+    """None for text in Latin letters."""
+    return next(iter(_by_script(_sample(text))), None)
+
+
+def _sample(text: str) -> str:
+    middle = len(text) // 2
+    sample = text if len(text) <= 3 * _SAMPLE else f"{text[: 2 * _SAMPLE]} {text[middle : middle + _SAMPLE]}"
+    return _URL.sub(" ", _TARGET.sub(" ", sample))
 
 
 def _primary_tag(declared: str) -> str | None:

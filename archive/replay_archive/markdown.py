@@ -7,7 +7,7 @@ from dataclasses import dataclass
 CAPTION_PREFIX = "Table: "
 
 _LABEL = r"[^\[\]\\\n]*+(?:\\.[^\[\]\\\n]*+)*+"
-_TARGET = r"[^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+"
+_TARGET = r"[^() \t\n]*+(?:\([^() \t\n]*+\)[^() \t\n]*+)*+"
 _LINK = re.compile(rf"\[({_LABEL})\]\({_TARGET}\)")
 _LINK_PARTS = re.compile(rf"\[({_LABEL})\]\(({_TARGET})\)")
 _IMAGE = re.compile(rf"!\[({_LABEL})\]\({_TARGET}\)")

@@ -39,13 +39,15 @@ class Filters:
     def __post_init__(self) -> None:
         for name in ("domains", "exclude_domains", "phrases", "exclude_phrases", "languages"):
             given = getattr(self, name)
+            if given == ():
+                continue
             values = tuple(value for value in ([given] if isinstance(given, str) else given) if value.strip())
             if len(values) > MAX_FILTER_VALUES:
                 raise UsageError(f"`{name}` has {len(values):,} entries, and the limit is {MAX_FILTER_VALUES:,}.")
             object.__setattr__(self, name, values)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True)  # freezing it, or giving it slots, would add a twentieth to a search over HTTP
 class Hit:
     url: str
     title: str

@@ -1,8 +1,7 @@
 """replay's own routes. `openapi.py` describes them."""
 
 from collections.abc import Callable
-from dataclasses import asdict
-from functools import wraps
+from functools import partial, wraps
 
 from starlette.responses import Response
 
@@ -40,19 +39,16 @@ def search_batch(call: Call) -> Response:
     return json_reply({"snapshot_id": call.snapshot.id, "results": results})
 
 
-def _searcher(call: Call) -> Callable[[str], list[dict[str, object]]]:
+def _searcher(call: Call) -> Callable[[str], list[Hit]]:
     params = call.params
     n, offset = params.integer("n", default=10), params.integer("offset", default=0)
     filters, size = read_filters(params), SNIPPET_CHARS[params.choice("snippet", *SNIPPET_CHARS)]
-
-    def run(query: str) -> list[dict[str, object]]:
-        hits = call.visit.search(query, n, offset=offset, filters=filters, snippet_chars=size)
-        return [{name: getattr(hit, name) for name in Hit.__slots__} for hit in hits]
-
-    return run
+    return partial(call.visit.search, n=n, offset=offset, filters=filters, snippet_chars=size)
 
 
-def read_filters(params: Params) -> Filters:
+def read_filters(params: Params) -> Filters | None:
+    if params.get("domain", "exclude_domain", "language", "since", "until") is None:
+        return None
     return Filters(
         domains=params.words("domain"),
         exclude_domains=params.words("exclude_domain"),
@@ -89,7 +85,7 @@ def page(call: Call) -> Response:
         part_chars=params.integer("part_chars", default=PART_CHARS),
         at=params.text("at") or None,
     )
-    return json_reply(asdict(found))
+    return json_reply(found)
 
 
 @_telling_outcomes
@@ -98,7 +94,7 @@ def find(call: Call) -> Response:
     n, offset = params.integer("n", default=20), params.integer("offset", default=0)
     size = params.integer("part_chars", default=PART_CHARS)
     matches = call.visit.find(params.required("url"), params.required("text"), n, offset=offset, part_chars=size)
-    return json_reply(asdict(matches))
+    return json_reply(matches)
 
 
 @_telling_outcomes

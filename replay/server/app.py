@@ -60,6 +60,8 @@ class App:
         routes += [Route(path, _Mcp(settings, self._lanes, self._log)) for path in ("/mcp", "/mcp/")]
         routes.append(Route("/{rest:anything}", logged(_not_served, api.error_shape)))
         self._routed = Starlette(routes=routes)
+        # The routes that millions of requests take are found without the router.
+        self._direct = {route.path: route.app for route in routes if route.path in api.ROUTES}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._choose(scope)(scope, receive, send)
@@ -68,7 +70,9 @@ class App:
         host = next((value for name, value in scope.get("headers", ()) if name == b"host"), b"")
         if vendor := self._vendors.get(host.decode("latin-1").lower().partition(":")[0].rstrip(".")):
             return vendor
-        return self._sites[scope["scheme"]] if scope.get(PROXIED) else self._routed
+        if scope.get(PROXIED):
+            return self._sites[scope["scheme"]]
+        return self._direct.get(scope["path"], self._routed) if scope["method"] in _METHODS else self._routed
 
 
 class _Mcp:

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from urllib.parse import parse_qsl
 
+import orjson
 from starlette.responses import Response
 
 from replay.server.params import Params, Repeated, parse_json
@@ -14,7 +15,7 @@ from replay_index.visit import Visit
 
 MAX_BATCH = 4096
 _MAX_FIELDS = 4096
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
+_LENIENT_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=asdict)
 
 
 class HttpError(ReplayError):
@@ -64,8 +65,11 @@ ErrorShape = Callable[[int, str], object]
 
 
 def json_reply(content: object, status: int = 200) -> Response:
-    # A lone surrogate from the request becomes its JSON escape.
-    return Response(_ENCODER.encode(content).encode(errors="backslashreplace"), status, media_type="application/json")
+    try:
+        body = orjson.dumps(content)
+    except orjson.JSONEncodeError:  # a request's lone surrogate, huge number or deep list is being echoed
+        body = _LENIENT_ENCODER.encode(content).encode(errors="backslashreplace")
+    return Response(body, status, media_type="application/json")
 
 
 def text_reply(text: str, status: int = 200) -> Response:

@@ -15,7 +15,7 @@ _BODILESS = (204, 205, 304)
 def answer_as_site(scheme: str, call: Call) -> Response:
     url = f"{scheme}://{call.headers.get('host', '')}{call.target}"
     if call.method not in ("GET", "HEAD"):
-        step = "If this is your model's endpoint, let it through with --allow."
+        step = "If this is your model's endpoint, let it through with `replay exec --allow`, or with NO_PROXY."
         raise HttpError(404, f"replay: a {call.method} to {url.partition('?')[0]} was never captured. {step}")
     try:
         raw = call.visit.raw(url, follow_redirects=False)

@@ -1,6 +1,8 @@
-"""uvicorn's HTTP protocol, with a limit on a request's head and tolerance for unescaped UTF-8 in its target."""
+"""uvicorn's HTTP protocol, with a limit on heads, tolerance for unescaped UTF-8 in targets, and fewer packets."""
 
+import asyncio
 import string
+from typing import cast
 from urllib.parse import quote_from_bytes
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -9,10 +11,40 @@ MAX_HEAD_BYTES = 1 << 20
 MAX_TARGET_BYTES = 65_535
 
 
+class _Corked:
+    """Sends a reply's head along with its body. A second packet costs as much as a tenth of a search."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._head = transport, b""
+
+    def write(self, data: bytes) -> None:
+        if self._head or not data.startswith(b"HTTP/1.1 200 "):
+            head, self._head = self._head, b""
+            self._transport.writelines((head, data))
+        else:
+            self._head = data
+            asyncio.get_running_loop().call_soon(self._flush)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        if self._head and not self._transport.is_closing():
+            self.write(b"")
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._transport, name)
+
+
 class Protocol(HttpToolsProtocol):
     _between_requests = True
     _in_head = False
     _head_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, _Corked(transport))
 
     def data_received(self, data: bytes) -> None:
         if self._between_requests:

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import socket
 from contextlib import suppress
 from functools import partial
@@ -14,6 +15,7 @@ from replay.server.protocol import Protocol
 from replay_archive.errors import ReplayError
 
 _BACKLOG = 4096
+_ALLOCATIONS_PER_COLLECTION = 50_000
 # Agents think for minutes between requests, and some clients do not retry on a connection that has been closed.
 _KEEP_ALIVE_SECONDS = 900
 
@@ -36,7 +38,7 @@ def url_of(listener: socket.socket) -> str:
 
 def configure(settings: Settings, workers: int = 1, protocol: type[asyncio.Protocol] = Protocol) -> uvicorn.Config:
     return uvicorn.Config(
-        partial(App, settings),
+        partial(_start_app, settings),
         factory=True,
         workers=workers,
         http=protocol,
@@ -52,6 +54,14 @@ def configure(settings: Settings, workers: int = 1, protocol: type[asyncio.Proto
         date_header=False,
         server_header=False,
     )
+
+
+def _start_app(settings: Settings) -> App:
+    app = App(settings)
+    # Requests leave next to no cycles, while each collection would walk all the imported modules.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    return app
 
 
 def run(config: uvicorn.Config, listener: socket.socket) -> None:

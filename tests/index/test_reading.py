@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from replay import Outcome, Tools, UsageError
 from replay_index import tools
 from replay_index.v1.parts import cut_parts
+from replay_index.v1.passages import split_sentences
 from tests.support.archives import html, response, snapshot_from
 
 HEADER = "| Station | Line | Opened |"
@@ -23,7 +24,7 @@ URL = "https://e.test/stations"
 
 @pytest.fixture(scope="module")
 def web(tmp_path_factory):
-    wide = f"<table><tr><th>Name</th><th>Notes</th></tr><tr><td>Kelp</td><td>{FILLER}It hides otters. {FILLER}</td></tr><tr><td>a</td><td>b</td></tr></table>"
+    wide = f"<table><tr><th>Name<th>Notes<tr><td>Kelp<td>{FILLER}It hides otters. {FILLER}<tr><td>a<td>b</table>"
     return snapshot_from(
         tmp_path_factory.mktemp("reading"),
         response(URL, html("Stations", f"<nav><a href='/t'>Season tickets</a></nav><main>{TABLE}</main>")),
@@ -57,6 +58,17 @@ def test_a_snippet_is_cut_around_the_match(web, query, words, size):
     snippet = web.search(query, snippet_chars=size)[0].snippet
     assert words in snippet
     assert size // 5 < len(snippet) <= size
+
+
+def test_sentences_add_up_to_their_line_and_do_not_end_at_initials():
+    sentences = [
+        "Dr. J. R. Hale met Prof. Oaks in the U.S. Navy.[1] ",
+        "Was it 3.5 m? ",
+        "是的。",
+        "“好！”",
+        "Yes, e.g. so.",
+    ]
+    assert split_sentences("".join(sentences)) == sentences
 
 
 def test_a_row_too_long_to_show_keeps_its_first_cell(web):

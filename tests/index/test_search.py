@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from replay import Filters, UsageError
 from replay_index.v1 import indexing
-from replay_index.v1.analysis import analyse, symbol, tokenize, words_of
+from replay_index.v1.analysis import tokenize, words_of
+from replay_index.v1.sketch import analyse, symbol
 from tests.support.archives import html, response, snapshot_from, snapshot_of
 
 
@@ -186,13 +187,13 @@ def test_limits(web, arguments):
         web.search(**{"query": "dune"} | arguments)
 
 
-@given(st.text(st.sampled_from("ab1 .,'+#-\n北京é，ｶﾞ한\u00a0\u00ad") | st.characters(), max_size=40))
+@given(st.text(st.sampled_from("abs1 .,'+#-–\n北京é，ｶﾞ한\u00a0\u00ad") | st.characters(), max_size=40))
 def test_pages_and_queries_are_analysed_alike(text):
-    analysis = analyse(text)
-    assert analysis.words.split() == words_of(text)
-    assert analysis.compounds.split() == [each for token in tokenize(text) for each in token.compounds]
-    assert analysis.sketch.replace("\n", "") == "".join(map(symbol, words_of(text)))
-    assert analysis.sketch.count("\n") == text.count("\n")
+    words, compounds, sketch = analyse(text.encode(errors="replace"))
+    assert words.decode().split() == words_of(text)
+    assert compounds.decode().split() == [each for token in tokenize(text) for each in token.compounds]
+    lines = ["".join(map(symbol, words_of(line))) for line in text.split("\n")]
+    assert sketch.decode("utf-32-le").split("\n") == lines
 
 
 def test_tied_hits_have_one_order_and_page_two_continues_page_one(tmp_path):

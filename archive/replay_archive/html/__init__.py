@@ -13,7 +13,8 @@ from replay_archive.html.hidden import remove_hidden
 from replay_archive.html.metadata import read_metadata
 from replay_archive.html.outline import Outline
 from replay_archive.html.page import Page
-from replay_archive.language import detect_language
+from replay_archive.html.survey import survey
+from replay_archive.language import detect_language, language_by_script
 from replay_archive.markdown import strip_markup
 from replay_archive.publication import find_stated_date
 from replay_archive.targets import Targets
@@ -28,21 +29,22 @@ _SHELL_NOTICE = re.compile(
 _TITLE = re.compile(r"^# (.+)", re.M)
 
 
-def read_html(source: str, url: str) -> Document:
-    html = source.encode("utf-8", "ignore")
+def read_html(html: bytes, url: str) -> Document:
+    """Takes UTF-8."""
     check_markup(html)
     # Without DOM events, since they make a long <select> quadratic.
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     if (body := tree.body) is None:
         raise UnreadableError("the page only holds frames; their content is at other URLs")
-    metadata = read_metadata(tree)
-    remove_hidden(body)
-    page = write_page(body, Targets(url, metadata.base_href))
+    found = survey(tree)
+    metadata = read_metadata(tree, found.metadata)
+    remove_hidden(found.maybe_hidden)
+    page = write_page(body, Targets(url, metadata.base_href), found.spans)
     full = "".join(page.blocks).lstrip()
     _check_not_shell(page, full, tree)
     if not full:
         raise UnreadableError("the page has no text")
-    density = _DENSITIES.get(detect_language(full) or "", 1.0)
+    density = _DENSITIES.get(language_by_script(full) or "", 1.0)
     main = main_view(Outline(page, density), metadata.title, dated=metadata.published is not None) or full
     return Document(
         title=metadata.title or _first_heading(full),

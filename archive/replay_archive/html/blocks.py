@@ -8,6 +8,7 @@ from replay_archive import page_limits as limits
 from replay_archive.html import marks
 from replay_archive.html.inline import BLOCK_TAGS, INLINE_HANDLERS, InlineWriter, Visit, handlers
 from replay_archive.html.page import Kind, Measure, Page, Region
+from replay_archive.html.survey import Spans
 from replay_archive.html.tables import write_table
 from replay_archive.html.tables.grid import lay_out
 from replay_archive.html.tables.reading import holds_data, read_table
@@ -25,8 +26,8 @@ _BLOCKS_OR_CONTROLS = "p + p, div + div + div, table, ul, ol, pre, span[class*=e
 _INTEGER = re.compile(r"[0-9]{1,8}")
 
 
-def write_page(body: LexborNode, targets: Targets) -> Page:
-    writer = _PageWriter(targets)
+def write_page(body: LexborNode, targets: Targets, spans: Spans) -> Page:
+    writer = _PageWriter(targets, spans)
     writer.write_each([body])
     writer.break_line()
     page = writer.page
@@ -37,8 +38,9 @@ def write_page(body: LexborNode, targets: Targets) -> Page:
 
 
 class _PageWriter(InlineWriter):
-    def __init__(self, targets: Targets) -> None:
+    def __init__(self, targets: Targets, spans: Spans) -> None:
         super().__init__(targets)
+        self._spans = spans
         self.page = Page()
         self._handlers = _HANDLERS
         self._cells = InlineWriter(targets)
@@ -206,7 +208,7 @@ class _PageWriter(InlineWriter):
         self.break_line()
         cells = self._cells
         cells.link_characters = cells.markup_characters = 0
-        grid = lay_out(table)
+        grid = lay_out(table, self._spans)
         self._table_cells += len(grid) * len(grid[0])
         limits.check(self._table_cells, limits.TABLE_CELLS, "table cells")
         written = write_table(table, grid, cells)

@@ -4,36 +4,35 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-_CANDIDATES = '[hidden], [style*="none" i], [style*="hidden" i], .sortkey, .hidden, .d-none'
+from replay_archive.html.survey import Attributes
+
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*+:\s*+none|visibility\s*+:\s*+hidden)", re.I)
 _HIDING_CLASSES = frozenset({"sortkey", "hidden", "d-none"})
 _SHOWN_WHEN_WIDE = re.compile(
     r"(?:^|\s)(?:(?:sm|md|lg|xl|2xl):(?:block|flex|grid|inline|table)|d-(?:sm|md|lg|xl)-(?!none))"
 )
 _PANEL_TAGS = frozenset({"div", "section", "article", "main", "table", "ul", "ol", "p", "form"})
-_ALWAYS_SHOWN = frozenset({"body", "tr", "tbody"})
+_ALWAYS_SHOWN = frozenset({"html", "body", "tr", "tbody"})
 _INSPECTED = 5_000_000
 """Characters of markup after which panels are kept unseen: nested ones would take quadratic time."""
 _CONTENT = "tr + tr + tr > * + * + td, th + th, main, article, h1"
 _LONG_PANEL = 1_000
 
 
-def remove_hidden(body: LexborNode) -> None:
+def remove_hidden(candidates: list[tuple[LexborNode, Attributes]]) -> None:
     """Rows, tables and long passages stay: they are folded away behind a tab or a "show more", not hidden for good."""
     budget = _INSPECTED
-    for node in filter(_is_hidden, body.css(_CANDIDATES)):
-        tag = node.tag
-        if tag in _ALWAYS_SHOWN:
+    for node, attributes in candidates:
+        if not _is_hidden(attributes) or (tag := node.tag) in _ALWAYS_SHOWN:
             continue
-        if tag in _PANEL_TAGS and "itemprop" not in node.attrs and "itemscope" not in node.attrs:
+        if tag in _PANEL_TAGS and "itemprop" not in attributes and "itemscope" not in attributes:
             budget -= len(node.html or "") if budget > 0 else 0
             if budget <= 0 or _is_folded_content(node):
                 continue
         node.decompose(recursive=False)
 
 
-def _is_hidden(node: LexborNode) -> bool:
-    attributes = node.attributes
+def _is_hidden(attributes: Attributes) -> bool:
     if _HIDING_STYLE.search(attributes.get("style") or "") or attributes.get("hidden", "until-found") != "until-found":
         return True
     classes = attributes.get("class") or ""

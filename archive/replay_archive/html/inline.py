@@ -109,7 +109,7 @@ class InlineWriter:
         self.pieces.append(" ")
 
     def _link(self, node: LexborNode) -> Visit | None:
-        href = node.attrs.get("href")
+        href = node.attrs.sget("href", None)
         if href is None or self._in_link:
             return _transparent()
         target = self._targets[href]
@@ -119,7 +119,13 @@ class InlineWriter:
         text = child.text_content
         if text is None or child.next is not None:
             return self._link_around_elements(target)
-        self._write_link(text, target)
+        if target and text.strip() is text and text and "[" not in text and "]" not in text:
+            # The commonest element of all, so the general way is cut short.
+            self.link_characters += len(text)
+            self.markup_characters += len(target) + 4
+            self.pieces.append(f"[{text}{CLOSE}({target})")
+        else:
+            self._write_link(text, target)
         return None
 
     def _link_around_elements(self, target: str) -> Visit:
@@ -146,7 +152,7 @@ class InlineWriter:
         self.pieces.append(link if label is text else _keep_spaces(text, link))
 
     def _image(self, node: LexborNode) -> None:
-        attributes = node.attrs
+        attributes = node.attributes
         alt = (attributes.get("alt") or "").strip()
         if not alt or _FILE_NAME.fullmatch(alt):
             return

@@ -33,10 +33,7 @@ class Metadata:
     base_href: str
 
 
-def read_metadata(tree: LexborHTMLParser) -> Metadata:
-    elements: dict[str | None, list[LexborNode]] = {}
-    for node in tree.css(":is(meta, title, script, time, base)"):
-        elements.setdefault(node.tag, []).append(node)
+def read_metadata(tree: LexborHTMLParser, elements: dict[str, list[LexborNode]]) -> Metadata:
     meta = _meta_values(elements.get("meta", []))
     linked = " ".join(node.text() for node in elements.get("script", []) if "ld+json" in (node.attrs.get("type") or ""))
     titles = (

@@ -20,7 +20,7 @@ from replay_index.v1.indexing import write_search
 from replay_index.verify import snapshot_files
 
 _PROBE_COUNT = 8
-_PROBE_CHARS = 60
+_PROBE_BYTES = 60
 
 
 def store_captures(folder: Path, staging: Staging, policy: Policy, on_progress: OnProgress) -> Tally:
@@ -49,7 +49,7 @@ def index_and_seal(folder: Path, staging: Staging, policy: Policy, tally: Tally,
         for number, staged in enumerate(staging.in_search_order()):
             prepared = Prepared.from_bytes(staging.read_prepared(staged))
             if number * _PROBE_COUNT >= len(probes) * facts.pages:
-                probes.append(" ".join(prepared.terms[:_PROBE_CHARS].split()))
+                probes.append(" ".join(prepared.terms[:_PROBE_BYTES].decode(errors="ignore").split()))
             yield staged.capture, prepared
             on_progress("Indexing", number + 1, facts.pages)
 

@@ -1,19 +1,17 @@
 """Search a folder written by `indexing`."""
 
-import mmap
 import shutil
 import tempfile
-from functools import lru_cache, partial
 from pathlib import Path
 
 import tantivy
 from tantivy import Occur, Query
 
 from replay_index.results import Filters, Hit
-from replay_index.v1.entries import unpack_entry
+from replay_index.v1.entries import Entries
 from replay_index.v1.filters import Clause, any_of, filter_clauses, language_query, must, term
 from replay_index.v1.query import ParsedQuery, parse_query
-from replay_index.v1.ranking import Plan, plan_search
+from replay_index.v1.ranking import Plan, Planner
 from replay_index.v1.snippets import cut_snippet
 
 ENTRIES_FILE = "entries.bin"
@@ -23,20 +21,21 @@ PREFERRED_LANGUAGE_BONUS = 0.5
 class Engine:
     def __init__(self, folder: Path) -> None:
         self._searcher = _open_searcher(folder)
-        with (folder / ENTRIES_FILE).open("rb") as file:
-            self._entries = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        self._frequency = lru_cache(100_000)(partial(self._searcher.doc_freq, "text"))
+        self._entries = Entries(folder / ENTRIES_FILE)
+        self._planner = Planner(self._searcher)
         self._has_copies = self._searcher.doc_freq("copy", "yes") > 0
 
     def search(self, text: str, filters: Filters, n: int, offset: int, snippet_chars: int) -> list[Hit]:
         parsed = parse_query(text)
-        plan = plan_search(parsed, self._searcher.num_docs, self._frequency)
+        plan = self._planner.plan(parsed)
         query = self._combine(parsed, plan, filters) if n else None
         hits = []
-        for score, entry_offset in self._top(query, offset + n)[offset:] if query else ():
-            (url, title, *facts), passages = unpack_entry(self._entries, entry_offset)
-            snippet = cut_snippet(passages, plan.needles, snippet_chars)
-            hits.append(Hit(url, title or url, snippet, round(score, 4), *facts))
+        for rank, (score, entry_offset) in enumerate(
+            self._top(query, offset + n)[offset:] if query else (), offset + 1
+        ):
+            entry = self._entries.at(entry_offset)
+            snippet = cut_snippet(entry, plan.needles, snippet_chars, rank)
+            hits.append(Hit(entry.url, entry.title, snippet, round(score, 4), *entry.facts))
         return hits
 
     def _combine(self, parsed: ParsedQuery, plan: Plan, filters: Filters) -> Query | None:

@@ -1,23 +1,29 @@
-"""The stored form of a searchable page: what a hit shows, its passages, and their sketch."""
+"""The stored form of a searchable page: what a hit shows, its passages, and their sketch.
+
+Nothing here is compressed, as unpacking even a part of a page would cost more than the rest of its snippet.
+"""
 
 import hashlib
-import json
 import struct
 from array import array
-from bisect import bisect_right
+from codecs import utf_32_le_decode
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, repeat
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
+
+import orjson
 
 from replay_archive.document import Document
-from replay_index.blobs import compress, decompress
 from replay_index.catalog import StoredCapture
-from replay_index.v1.analysis import analyse
 from replay_index.v1.passages import cut_passages
+from replay_index.v1.sketch import analyse
 
-# Passages are compressed in blocks of this size, so that a snippet unpacks little more than it shows.
-_BLOCK_BYTES = 4096
-_FACTS = struct.Struct("<I")
-_COUNTS = struct.Struct("<III")
+_PREPARED = struct.Struct("<QI")
+_SIZES = struct.Struct("<IIII")
+"""Passages, table bounds, bytes of sketch and bytes of text."""
+_RECENT_BYTES = 32 << 20
+_BYTES_PER_ENTRY = 2000
 
 
 @dataclass(frozen=True)
@@ -26,77 +32,79 @@ class Prepared:
 
     text_id: int
     """Equal for exact duplicates."""
-    terms: str
+    terms: bytes
     passages: bytes
 
     def to_bytes(self) -> bytes:
-        return struct.pack("<QI", self.text_id, len(self.passages)) + self.passages + self.terms.encode()
+        return b"".join([_PREPARED.pack(self.text_id, len(self.passages)), self.passages, self.terms])
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Prepared":
-        text_id, size = struct.unpack_from("<QI", data)
-        return cls(text_id, data[12 + size :].decode(), data[12 : 12 + size])
+        text_id, size = _PREPARED.unpack_from(data)
+        return cls(text_id, data[_PREPARED.size + size :], data[_PREPARED.size : _PREPARED.size + size])
 
 
 def prepare(document: Document) -> Prepared:
     passages = cut_passages(document.main)
-    text = "\n".join([document.title.replace("\n", " "), *passages.texts, ""])
-    analysis = analyse(text.replace("<br>", " "))
-    title_sketch, _, sketch = analysis.sketch.partition("\n")
-    encoded = text.encode()
-    body = encoded.partition(b"\n")[2]
-    blocks = [compress(body[at : at + _BLOCK_BYTES]) for at in range(0, len(body), _BLOCK_BYTES)]
-    table = array("I", accumulate((len(line) + 1 for line in sketch.split("\n")[:-1]), initial=len(title_sketch) + 1))
-    table.extend(accumulate((len(line) + 1 for line in body.split(b"\n")[:-1]), initial=0))
-    table.extend(passages.headers)
-    table.extend(passages.lines)
-    table.extend(accumulate(map(len, blocks), initial=0))
-    counts = _COUNTS.pack(len(passages.texts), len(blocks), len(analysis.sketch))
-    packed = b"".join([counts, table.tobytes(), analysis.sketch.encode("utf-32-le"), *blocks])
-    text_id = int.from_bytes(hashlib.sha256(encoded).digest()[:7])
-    return Prepared(text_id, analysis.words + analysis.compounds, packed)
+    encoded = list(map(str.encode, passages.texts))
+    lines = b"\n".join([document.title.replace("\n", " ").encode(), *map(bytes.rstrip, encoded, repeat(b"\n")), b""])
+    analysis = analyse(lines.replace(b"<br>", b" "))
+    lengths = map(len, analysis.sketch.split(b"\n\0\0\0")[:-1])
+    table = array("I", accumulate([length // 4 + 1 for length in lengths]))
+    table.extend(accumulate(map(len, passages.texts), initial=0))
+    table.extend(accumulate(map(len, encoded), initial=0))
+    table.extend(passages.table_bounds)
+    sketch, text = analysis.sketch, b"".join(encoded)
+    sizes = _SIZES.pack(len(encoded), len(passages.table_bounds), len(sketch), len(text))
+    text_id = int.from_bytes(hashlib.sha256(lines).digest()[:7])
+    return Prepared(text_id, analysis.words + analysis.compounds, b"".join([sizes, table, sketch, text]))
 
 
 def pack_entry(capture: StoredCapture, prepared: Prepared) -> bytes:
-    shown = (capture.url, capture.title, capture.captured_at, capture.published, capture.language, capture.site_name)
-    facts = json.dumps([*shown, capture.digest, capture.docid], ensure_ascii=False).encode()
-    return _FACTS.pack(len(facts)) + facts + prepared.passages
+    """The passages, then a line of facts. Padding keeps the next entry's numbers aligned."""
+    named = (capture.url, capture.title or capture.url)
+    facts = (capture.captured_at, capture.published, capture.language, capture.site_name, capture.digest, capture.docid)
+    entry = b"".join([prepared.passages, orjson.dumps([*named, *facts]), b"\n"])
+    return entry + bytes(-len(entry) % 4)
 
 
-def unpack_entry(data: memoryview, offset: int) -> tuple[list[str], "PackedPassages"]:
-    start = offset + _FACTS.size
-    end = start + _FACTS.unpack_from(data, offset)[0]
-    return json.loads(str(data[start:end], "utf-8")), PackedPassages(data[end:])
+class Entry:
+    """One page, read in place. Each list of starts ends with the place after the last passage."""
 
-
-class PackedPassages:
-    """Reads passages in place."""
-
-    def __init__(self, data: memoryview) -> None:
-        self.count, block_count, sketch_chars = _COUNTS.unpack_from(data)
-        count = self.count
-        sketch_at = _COUNTS.size + 4 * (4 * count + block_count + 3)
-        table = data[_COUNTS.size : sketch_at].cast("I")
-        self.sketch = str(data[sketch_at : sketch_at + 4 * sketch_chars], "utf-32-le")
+    def __init__(self, data: mmap, numbers: memoryview, offset: int) -> None:
+        """`numbers` is the same data as unsigned integers."""
+        self.count, bound_count, sketch_bytes, text_bytes = _SIZES.unpack_from(data, offset)
+        at, step = (offset + _SIZES.size) // 4, self.count + 1
+        self.sketch_starts = numbers[at : (at := at + step)]
+        self.char_starts = numbers[at : (at := at + step)]
+        self._byte_starts = numbers[at : (at := at + step)]
+        self.table_bounds = numbers[at : (at := at + bound_count)].tolist()
+        self.sketch = utf_32_le_decode(numbers[at : at + sketch_bytes // 4])[0]
         """The title's line, then a line for each passage."""
-        self.sketch_starts = table[: count + 1]
-        self.text_starts = table[count + 1 : 2 * count + 2]
-        self.headers = table[2 * count + 2 : 3 * count + 2]
-        self.lines = table[3 * count + 2 : 4 * count + 2]
-        self._block_starts = table[4 * count + 2 :]
-        self._packed = data[sketch_at + 4 * sketch_chars :]
-        self._blocks: dict[int, bytes] = {}
+        self._data, self._text_at = data, 4 * at + sketch_bytes
+        facts_at = self._text_at + text_bytes
+        self.url, self.title, *self.facts = orjson.loads(data[facts_at : data.find(b"\n", facts_at)])
 
-    def number_at(self, sketch_offset: int) -> int:
-        return bisect_right(self.sketch_starts, sketch_offset) - 1
+    def text(self, first: int, last: int) -> str:
+        """From one passage to the end of another."""
+        start = self._text_at
+        return self._data[start + self._byte_starts[first] : start + self._byte_starts[last + 1]].decode().strip()
 
-    def text(self, number: int) -> str:
-        start, end = self.text_starts[number], self.text_starts[number + 1] - 1
-        first, last = start // _BLOCK_BYTES, end // _BLOCK_BYTES
-        data = self._block(first) if first == last else b"".join(map(self._block, range(first, last + 1)))
-        return data[start - first * _BLOCK_BYTES : end - first * _BLOCK_BYTES].decode()
 
-    def _block(self, number: int) -> bytes:
-        if number not in self._blocks:
-            self._blocks[number] = decompress(self._packed[self._block_starts[number] : self._block_starts[number + 1]])
-        return self._blocks[number]
+class Entries:
+    """The file of entries. Those read lately stay decoded, as episodes on one task keep finding the same pages."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            self._data = mmap(file.fileno(), 0, access=ACCESS_READ)
+        self._numbers = memoryview(self._data).cast("I")
+        self._recent: dict[int, Entry] = {}
+        self._recent_bytes = 0
+
+    def at(self, offset: int) -> Entry:
+        if (entry := self._recent.get(offset)) is None:
+            if self._recent_bytes > _RECENT_BYTES:
+                self._recent, self._recent_bytes = {}, 0
+            self._recent[offset] = entry = Entry(self._data, self._numbers, offset)
+            self._recent_bytes += 4 * len(entry.sketch) + _BYTES_PER_ENTRY
+        return entry

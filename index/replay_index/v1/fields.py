@@ -8,7 +8,7 @@ import tantivy
 
 from replay_archive import urls
 from replay_index.catalog import StoredCapture
-from replay_index.v1.analysis import analyse
+from replay_index.v1.sketch import analyse
 
 MAX_PATH_CHARS = 200
 _FILETYPES = {"html": "html", "pdf": "pdf", "csv": "csv", "json": "json", "markdown": "md", "text/plain": "txt"}
@@ -29,14 +29,14 @@ def _build_schema() -> tantivy.Schema:
 SCHEMA = _build_schema()
 
 
-def page_fields(capture: StoredCapture, text_terms: str) -> tantivy.Document:
+def page_fields(capture: StoredCapture, text_terms: bytes) -> tantivy.Document:
     """The fields that follow from the page alone. Its text terms start with those of the title."""
-    title = analyse(capture.title)
+    title = analyse(capture.title.encode())
     parts, host = urls.split(capture.url), urls.host_of(capture.url)
     page = tantivy.Document()
-    page.add_text("text", text_terms)
-    page.add_text("title", title.words + title.compounds)
-    page.add_text("url", analyse(unquote(capture.url.partition("://")[2])).words)
+    page.add_text("text", text_terms.decode())
+    page.add_text("title", (title.words + title.compounds).decode())
+    page.add_text("url", analyse(unquote(capture.url.partition("://")[2]).encode()).words.decode())
     labels = host.split(".")[-12:]
     for site in sorted({parts.host, host, *(".".join(labels[start:]) for start in range(len(labels)))}):
         page.add_text("site", site)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from replay_archive.document import Document
 from replay_index.results import Passage, View
-from replay_index.v1.analysis import analyse, is_unspaced, words_of
+from replay_index.v1.analysis import is_unspaced, words_of
 from replay_index.v1.parts import cut_parts
-from replay_index.v1.passages import NO_HEADER, cut_passages
+from replay_index.v1.passages import cut_passages, header_of
 from replay_index.v1.ranking import MAX_TERMS, STOP_WORDS
+from replay_index.v1.sketch import analyse
 
 _MAX_PASSAGE_CHARS = 2000
 
@@ -60,10 +61,12 @@ def _needles(words: list[str]) -> list[str]:
 def _candidates(markdown: str, view: View, part_chars: int) -> Iterator[_Candidate]:
     passages = cut_passages(markdown)
     first_lines = [part.first_line for part in cut_parts(markdown, part_chars)]
-    word_lines = analyse("\n".join([*passages.texts, ""]).replace("<br>", " ")).words.split("\n")
+    texts = [text.strip() for text in passages.texts]
+    word_lines = analyse("\n".join([*texts, ""]).replace("<br>", " ").encode()).words.decode().split("\n")
     section = None
-    for text, header, line, words in zip(passages.texts, passages.headers, passages.lines, word_lines, strict=False):
-        header_text = None if header == NO_HEADER else _bounded(passages.texts[header])
+    for number, (text, line, words) in enumerate(zip(texts, passages.lines, word_lines, strict=False)):
+        header = header_of(passages.table_bounds, number)
+        header_text = None if header is None else _bounded(texts[header])
         yield _Candidate(
             Passage(_bounded(text), header_text, section, view, bisect_right(first_lines, line)), f" {words}"
         )

@@ -1,62 +1,75 @@
 """A page as the pieces that can be shown alone: table rows, headings, list items and sentences."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from replay_archive.markdown import is_rule, strip_markup
 
 PASSAGE_CHARS = 240
-NO_HEADER = 0xFFFFFFFF
-_SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]?(?:\[\w{1,9}\]){0,9} (?=[^a-z ])|[。！？；][”’）]?""", re.A)
-_ABBREVIATION = re.compile(r"\b(?:[A-Z]|Mr|Mrs|Ms|Dr|St|No|Prof|vs)\. $", re.A)
+_SENTENCE_END = re.compile(
+    r"""[.!?。！？；](?:(?<=[。！？；])[”’）]?|(?:(?<![^\w.][A-Z]\.)(?<!\.[A-Z]\.)(?<!\b[MD]r\.)(?<!\b(?:Ms|St|No|vs)\.)"""
+    r"""(?<!\bMrs\.)(?<!\bProf\.)|(?! ))["'”’)\]]?(?:\[\w{1,9}\]){0,9} (?=[^a-z ]))""",
+    re.A,
+)
 _CLAUSE_ENDS = ("; ", "，", ", ", "、", " ")
 
 
 @dataclass(frozen=True)
 class Passages:
     texts: list[str]
-    headers: list[int]
-    """For a table row, the number of the passage that is its header; otherwise NO_HEADER."""
+    """Each ends with what sets it off from the next: a line feed, a space, or nothing."""
+    table_bounds: list[int]
+    """For each table, the number of its header and that of the first passage after it."""
     lines: list[int]
     """The line of the Markdown that each came from."""
 
 
 def cut_passages(markdown: str) -> Passages:
     texts: list[str] = []
-    headers: list[int] = []
+    bounds: list[int] = []
     lines: list[int] = []
-    header = NO_HEADER
+    in_table = False
     for number, line in enumerate(strip_markup(markdown).split("\n")):
-        if line.startswith("|"):
-            if line.startswith(("| -", "|-", "| :", "|:")) and header == NO_HEADER and texts and is_rule(line):
-                header = len(texts) - 1
+        if line[:1] == "|":
+            if not in_table and texts and is_rule(line):
+                bounds.append(len(texts) - 1)
+                in_table = True
                 continue
-            pieces = [line]
         else:
-            header = NO_HEADER
-            if not (line := line.strip()) or line.startswith("```"):
+            if in_table:
+                bounds.append(len(texts))
+                in_table = False
+            if not (line := line.strip()) or line[:3] == "```":
                 continue
-            pieces = split_sentences(line) if len(line) > PASSAGE_CHARS else [line]
-        texts += pieces
-        headers += [header] * len(pieces)
-        lines += [number] * len(pieces)
-    return Passages(texts, headers, lines)
+            if len(line) > PASSAGE_CHARS:
+                *sentences, line = split_sentences(line)
+                texts += sentences
+                lines += [number] * len(sentences)
+        texts.append(f"{line}\n")
+        lines.append(number)
+    return Passages(texts, [*bounds, len(texts)] if in_table else bounds, lines)
+
+
+def header_of(table_bounds: Sequence[int], number: int) -> int | None:
+    """The header of the table that this passage is a row of."""
+    place = bisect_right(table_bounds, number)
+    return table_bounds[place - 1] if place % 2 and table_bounds[place - 1] < number else None
 
 
 def split_sentences(line: str) -> list[str]:
-    """Sentences, of which a long one is cut again at a comma or a space."""
+    """Sentences that add up to the line. A long one is cut again at a comma or a space."""
     pieces, start = [], 0
-    ends = [
-        end.end() for end in _SENTENCE_END.finditer(line) if not _ABBREVIATION.search(line, end.end() - 7, end.end())
-    ]
-    for end in (*ends, len(line)):
+    for end in (*map(re.Match.end, _SENTENCE_END.finditer(line)), len(line)):
         while end - start > PASSAGE_CHARS + 100:
             cut = break_before(line, start + PASSAGE_CHARS // 2, start + PASSAGE_CHARS)
             pieces.append(line[start:cut])
             start = cut
-        pieces.append(line[start:end])
+        if start < end:
+            pieces.append(line[start:end])
         start = end
-    return [text for piece in pieces if (text := piece.strip())]
+    return pieces
 
 
 def break_before(text: str, earliest: int, latest: int) -> int:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import lru_cache
 
 from replay_archive.errors import UsageError
 from replay_index.v1.analysis import Token, tokenize
@@ -16,6 +17,9 @@ _ITEM = re.compile(
     (?:(?<!\d)["“”＂](?P<quoted>[^"“”＂]*)["“”＂]|(?P<bare>[^{_SPACE}"“”＂(][^{_SPACE}"“”＂]*))""",
     re.X | re.I | re.A,
 )
+_SYNTAX = re.compile(r"""["“”＂:：|]|(?<!\w)-|\bOR\b|\bAND\b""", re.A)
+"""Most queries have none of it, and need no parsing."""
+_CACHED_WORD_CHARS = 40
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", re.A)
 _FILTERS = ("site", "filetype")
 
@@ -50,6 +54,8 @@ class _Item:
 def parse_query(text: str) -> ParsedQuery:
     if len(text) > MAX_QUERY_CHARS:
         raise UsageError(f"The query has {len(text):,} characters, and the limit is {MAX_QUERY_CHARS:,}. Shorten it.")
+    if not _SYNTAX.search(text):
+        return ParsedQuery(runs=[[token for word in text.split(" ") for token in _tokens(word)]])
     query = ParsedQuery(runs=[[]])
     groups: list[list[_Item]] = []
     joins = False
@@ -67,6 +73,13 @@ def parse_query(text: str) -> ParsedQuery:
     if sum(map(len, query.required)) + len(query.excluded) > MAX_CONDITIONS:
         raise UsageError(f"The query has more than {MAX_CONDITIONS} quoted phrases and operators. Use fewer.")
     return replace(query, required=_merge_filters(query.required))
+
+
+def _tokens(word: str) -> list[Token]:
+    return (_cached_tokenize if len(word) <= _CACHED_WORD_CHARS else tokenize)(word)
+
+
+_cached_tokenize = lru_cache(50_000)(tokenize)
 
 
 def _read_item(match: re.Match[str], query: ParsedQuery) -> _Item | None:

@@ -1,15 +1,17 @@
 """Scores: BM25 over text and title, and a bonus for query words that stand together."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
-from tantivy import Query
+from tantivy import Query, Searcher
 
-from replay_index.v1.analysis import Token, is_unspaced, symbol, words_of
+from replay_index.v1.analysis import Token, is_unspaced, words_of
 from replay_index.v1.filters import phrase, term
+from replay_index.v1.matching import Needle
 from replay_index.v1.query import ParsedQuery
+from replay_index.v1.sketch import symbol
 
 TITLE_WEIGHT = 0.3
 BIGRAM_WEIGHT = 0.4
@@ -19,8 +21,11 @@ NEAR_WEIGHT = 0.15
 NEAR_SLOP = 2
 # Of a longer query, the rarest terms and pairs are used.
 MAX_TERMS = 128
-MAX_PAIRS = 16
+MAX_PAIRS = 3
 _MAX_IDIOM_WORDS = 6
+_MAX_NEEDLES = 32
+_MAX_NEEDLE_PAIRS = 4
+_CACHED_WORDS = 50_000
 
 STOP_WORDS = frozenset(
     words_of(
@@ -32,49 +37,73 @@ STOP_WORDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     clauses: list[Query]
     """Their scores add up."""
-    needles: list[tuple[str, float]]
-    """What snippets look for in a page's sketch, and how much each is worth."""
+    needles: list[Needle]
+    """What snippets look for, rarest first."""
 
 
-def plan_search(query: ParsedQuery, page_count: int, frequency: Callable[[str], int]) -> Plan:
-    weights = _term_weights([token for run in query.runs for token in run])
-    choices = [sorted({token.words[0] for token in group}) for group in query.alternatives[:MAX_TERMS]]
-    wanted = [*weights, *(word for group in choices for word in group)]
-    rarity = {word: _rarity(count, page_count) for word in wanted if (count := frequency(word))}
-    kept = set(sorted(rarity, key=lambda word: (-rarity[word], word))[:MAX_TERMS])
-    runs = [[word for token in run for word in token.words] for run in query.runs]
-    neighbours = sorted({pair for run in runs for pair in pairwise(run) if not kept.isdisjoint(pair)})
+class _Word(NamedTuple):
+    rarity: float | None
+    """None if no page has the word."""
+    clauses: list[Query]
 
-    clauses = []
-    for word in sorted(kept & weights.keys()):
-        clauses += [
-            _weighted(term("text", word), weights[word]),
-            _weighted(term("title", word), weights[word] * TITLE_WEIGHT),
-        ]
-    for group in choices:
-        for field, weight in (("text", 1.0), ("title", TITLE_WEIGHT)):
-            if options := [term(field, word) for word in group if word in kept]:
-                clauses.append(_weighted(Query.disjunction_max_query(options), weight))
-    clauses += _near_clauses(runs, {word: rarity[word] for word in kept})
 
-    typed = {word for run in (*runs, *choices) for word in run}
-    needles = [(symbol(word), rarity[word] + 1) for word in sorted(kept & typed)]
-    needles += [(symbol(a) + symbol(b), (rarity.get(a, 0) + rarity.get(b, 0) + 2) / 4) for a, b in neighbours]
-    return Plan(clauses, needles)
+class Planner:
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher = searcher
+        self._word = lru_cache(_CACHED_WORDS)(self._look_up)
+        self._symbol = lru_cache(_CACHED_WORDS)(symbol)
+
+    def plan(self, query: ParsedQuery) -> Plan:
+        weights = _term_weights([token for run in query.runs for token in run])
+        choices = [sorted({token.words[0] for token in group}) for group in query.alternatives[:MAX_TERMS]]
+        words = {word: self._word(word, 1.0) for group in choices for word in group}
+        words |= {word: self._word(word, weight) for word, weight in weights.items()}
+        rarest = sorted([(-each.rarity, word) for word, each in words.items() if each.rarity is not None])
+        rarity = {word: -cost for cost, word in rarest[:MAX_TERMS]}
+        clauses = [clause for word in rarity if word in weights for clause in words[word].clauses]
+        for group in choices:
+            for field, weight in (("text", 1.0), ("title", TITLE_WEIGHT)):
+                if options := [term(field, word) for word in group if word in rarity]:
+                    clauses.append(_weighted(Query.disjunction_max_query(options), weight))
+        runs = [[word for token in run for word in token.words] for run in query.runs]
+        clauses += _near_clauses(runs, rarity)
+        return Plan(clauses, self._needles([*runs, *([word] for group in choices for word in group)], rarity))
+
+    def _look_up(self, word: str, weight: float) -> _Word:
+        count = self._searcher.doc_freq("text", word)
+        clauses = [_weighted(term("text", word), weight)]
+        if count and self._searcher.doc_freq("title", word):
+            clauses.append(_weighted(term("title", word), weight * TITLE_WEIGHT))
+        return _Word(_rarity(count, self._searcher.num_docs) if count else None, clauses)
+
+    def _needles(self, runs: list[list[str]], rarity: dict[str, float]) -> list[Needle]:
+        needles: dict[str, Needle] = {}
+        for run in runs:
+            before, its_symbol, its_rarity = None, "", 0.0
+            for word in run:
+                mark, rare = self._symbol(word), rarity.get(word, 0.0)
+                needle = needles.setdefault(word, Needle(mark, rare + 1, [])) if word in rarity else None
+                owner = before if before and its_rarity >= rare else needle
+                pair = (its_symbol + mark, (its_rarity + rare + 2) / 4)
+                if its_symbol and owner and len(owner.pairs) < _MAX_NEEDLE_PAIRS and pair not in owner.pairs:
+                    owner.pairs.append(pair)
+                before, its_symbol, its_rarity = needle, mark, rare
+        return [needles[word] for word in rarity if word in needles][:_MAX_NEEDLES]
 
 
 def _term_weights(tokens: list[Token]) -> dict[str, float]:
     weights: dict[str, float] = {}
-    for token in tokens:
-        unspaced = is_unspaced(token.words[0])
-        word_weight = PART_WEIGHT if len(token.words) > 1 and not unspaced else 1.0
-        for word in token.words:
-            weights[word] = max(word_weight, weights.get(word, 0))
-        for compound in token.compounds:
+    for words, compounds in tokens:
+        if len(words) == 1 and not compounds:
+            weights[words[0]] = 1.0
+            continue
+        unspaced = is_unspaced(words[0])
+        for word in words:
+            weights[word] = max(1.0 if unspaced or len(words) == 1 else PART_WEIGHT, weights.get(word, 0))
+        for compound in compounds:
             weights[compound] = max(BIGRAM_WEIGHT if unspaced else 1.0, weights.get(compound, 0))
     # Stop words cost most of a search's time and say little, unless they are all there is.
     return {word: weight for word, weight in weights.items() if word not in STOP_WORDS} or weights

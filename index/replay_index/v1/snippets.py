@@ -1,92 +1,103 @@
-"""Choose and join the passages that best answer a query. A table row comes whole, under its header if there is room."""
+"""Join the passages that best answer a query. A table row comes whole, under its header if there is room."""
 
-from replay_index.v1.analysis import analyse
-from replay_index.v1.entries import PackedPassages
-from replay_index.v1.passages import NO_HEADER, break_before, split_sentences
+from bisect import bisect_right
 
-Needles = list[tuple[str, float]]
+from replay_index.v1.entries import Entry
+from replay_index.v1.matching import Needle, Weighted, best_passages
+from replay_index.v1.passages import break_before, header_of, split_sentences
+from replay_index.v1.sketch import analyse
 
-# The title is shown anyway, so finding its words again adds little.
-_IN_TITLE = 0.125
-_ROW_BONUS = 1.125
-_CHARS_PER_CANDIDATE = 40
-_MAX_NEEDLES = 48
 _GAP = " … "
 _LEAST_ROOM = 40
-_LEAD_BYTES = 80
+_CHARS_PER_TRY = 30
+_LEAST_EFFORT = 2
+_LEAD_CHARS = 60
 _LEAD_SEARCH_PASSAGES = 80
 
 
-def cut_snippet(page: PackedPassages, needles: Needles, size: int) -> str:
-    """At most `size` characters of the page's own text."""
+def cut_snippet(page: Entry, needles: list[Needle], size: int, rank: int) -> str:
+    """At most `size` characters of the page's own text. The first hits are looked through most closely."""
     if not page.count:
         return ""
-    present = _present(page, needles)
-    ranked = _rank(page, present, size // _CHARS_PER_CANDIDATE) or [_lead(page)]
-    best = page.text(ranked[0])
-    if len(best) > size:
-        return _window(best, present, size)
-    snippet = _Snippet(page, size)
-    snippet.add(ranked[0])
+    ranked, wanted = best_passages(page, needles, max(_LEAST_EFFORT, size // _CHARS_PER_TRY // rank))
+    ranked = ranked or [_lead(page)]
+    best, starts = ranked[0], page.char_starts
+    room = size + 1 - (starts[best + 1] - starts[best])
+    if room < 0:
+        return _window(page.text(best, best), wanted, size)
+    chosen = {best}
+    room = _add_matches(page, ranked, chosen, room)
+    _add_neighbours(page, best, chosen, room)
+    return _join(page, sorted(chosen))
+
+
+def _add_matches(page: Entry, ranked: list[int], chosen: set[int], room: int) -> int:
+    """Adds those that fit, each with its table's header, and returns the room that is left."""
+    starts, bounds, last_header = page.char_starts, page.table_bounds, None
     for number in ranked:
-        if snippet.add(number) and page.headers[number] != NO_HEADER:
-            snippet.add_header(page.headers[number])
-    snippet.extend(ranked[0], +1)
-    snippet.extend(ranked[0], -1)
-    return snippet.text()
-
-
-def _present(page: PackedPassages, needles: Needles) -> Needles:
-    sketch, body = page.sketch, page.sketch_starts[0]
-    found = [
-        (needle, weight * _IN_TITLE if at < body else weight)
-        for needle, weight in needles
-        if (at := sketch.find(needle)) >= 0
-    ]
-    found.sort(key=lambda pair: -pair[1])
-    return found[:_MAX_NEEDLES]
-
-
-def _rank(page: PackedPassages, needles: Needles, per_needle: int) -> list[int]:
-    """The passages worth showing, best first. Only the first few with each needle are weighed."""
-    sketch, starts, headers = page.sketch, page.sketch_starts, page.headers
-    scores: dict[int, float] = {}
-    best, unseen = 0.0, sum(weight for _, weight in needles)
-    for needle, weight in needles:
-        at = starts[0]
-        for _ in range(per_needle):
-            if (at := sketch.find(needle, at)) < 0:
+        if number not in chosen:
+            if room < _LEAST_ROOM:
                 break
-            number = page.number_at(at)
-            at = starts[number + 1]
-            if number not in scores:
-                line, score = sketch[starts[number] : at], 0.0
-                for other, worth in needles:
-                    if other in line:
-                        score += worth
-                scores[number] = score = score if headers[number] == NO_HEADER else score * _ROW_BONUS
-                best = max(best, score)
-        unseen -= weight
-        # A passage with none of the needles tried so far could no longer be shown.
-        if unseen * _ROW_BONUS < best / 2:
-            break
-    return sorted((number for number in scores if scores[number] >= best / 2), key=lambda n: (-scores[n], n))
+            if (cost := starts[number + 1] - starts[number] + len(_GAP)) > room:
+                continue
+            chosen.add(number)
+            room -= cost
+        if (place := bisect_right(bounds, number)) % 2 and (header := bounds[place - 1]) not in chosen:
+            cost = starts[header + 1] - starts[header]
+            has_words = page.sketch_starts[header + 1] - page.sketch_starts[header] > 1
+            if cost <= room and has_words and not (last_header is not None and _repeats(page, header, chosen)):
+                chosen.add(last_header := header)
+                room -= cost
+    return room
 
 
-def _lead(page: PackedPassages) -> int:
+def _repeats(page: Entry, header: int, chosen: set[int]) -> bool:
+    """Whether the table before this one in the snippet has the same header."""
+    earlier = [each for each in page.table_bounds[::2] if each < header and each in chosen]
+    return bool(earlier) and page.text(earlier[-1], earlier[-1]) == page.text(header, header)
+
+
+def _add_neighbours(page: Entry, best: int, chosen: set[int], room: int) -> None:
+    """Fills the room around the best passage, without leaving its table or entering one."""
+    starts, bounds = page.char_starts, page.table_bounds
+    place = bisect_right(bounds, best)
+    first = bounds[place - 1] + place % 2 if place else 0
+    end = bounds[place] if place < len(bounds) else page.count
+    for numbers in range(best + 1, end), range(best - 1, first - 1, -1):
+        for number in numbers:
+            if number not in chosen:
+                if (cost := starts[number + 1] - starts[number]) > room:
+                    break
+                chosen.add(number)
+                room -= cost
+
+
+def _join(page: Entry, numbers: list[int]) -> str:
+    shown, first, last = "", numbers[0], numbers[0] - 1
+    for number in (*numbers, -1):
+        if number != last + 1:
+            text = page.text(first, last)
+            shown += text if not shown else f"\n{text}" if "|" in (text[:1], shown[-1]) else _GAP + text
+            first = number
+        last = number
+    return shown
+
+
+def _lead(page: Entry) -> int:
     """The first real sentence, for a page that matched by its title or by a filter."""
     for number in range(min(page.count, _LEAD_SEARCH_PASSAGES)):
-        if page.headers[number] == NO_HEADER and page.text_starts[number + 1] - page.text_starts[number] > _LEAD_BYTES:
+        is_long = page.char_starts[number + 1] - page.char_starts[number] > _LEAD_CHARS
+        if is_long and header_of(page.table_bounds, number) is None:
             return number
     return 0
 
 
-def _window(text: str, needles: Needles, size: int) -> str:
+def _window(text: str, wanted: Weighted, size: int) -> str:
     """The best stretch of a passage that is too long to show whole."""
     pieces = split_sentences(text)
-    sketches = analyse("\n".join(pieces)).sketch.split("\n")
-    scores = [sum(weight for needle, weight in needles if needle in sketch) for sketch in sketches]
-    best = pieces[scores.index(max(scores))]
+    sketches = analyse("\n".join(pieces).encode()).sketch.decode("utf-32-le").split("\n")
+    scores = [sum(weight for needle, weight in wanted if needle in sketch) for sketch in sketches]
+    best = pieces[scores.index(max(scores))].strip()
     start = text.find(best)
     # A row's first cells say what it is about.
     if start + len(best) < size or size < 4 * _LEAST_ROOM:
@@ -94,58 +105,3 @@ def _window(text: str, needles: Needles, size: int) -> str:
     else:
         shown = text[: break_before(text, _LEAST_ROOM // 2, min(start, 2 * _LEAST_ROOM))].rstrip() + _GAP + text[start:]
     return shown if len(shown) <= size else shown[: break_before(shown, size * 3 // 4, size - 1)].rstrip() + "…"
-
-
-class _Snippet:
-    def __init__(self, page: PackedPassages, size: int) -> None:
-        self._page = page
-        self._room = size + len(_GAP)
-        self._chosen: dict[int, str] = {}
-
-    def add(self, number: int) -> bool:
-        """False if the passage does not fit."""
-        if number in self._chosen:
-            return True
-        starts = self._page.text_starts
-        if self._chosen and (self._room < _LEAST_ROOM or starts[number + 1] - starts[number] > 3 * self._room):
-            return False
-        text = self._page.text(number)
-        if len(text) + len(_GAP) > self._room:
-            return False
-        self._chosen[number] = text
-        self._room -= len(text) + len(_GAP)
-        return True
-
-    def add_header(self, number: int) -> None:
-        """Not an empty one, nor one that the table before it in the snippet has too."""
-        if number not in self._chosen and self._page.sketch_starts[number + 1] - self._page.sketch_starts[number] > 1:
-            earlier = [each for each in self._chosen if each < number and self._is_header(each)]
-            if not earlier or self._chosen[max(earlier)] != self._page.text(number):
-                self.add(number)
-
-    def extend(self, number: int, step: int) -> None:
-        """Fill what room is left with a passage's neighbours, without leaving its table or entering one."""
-        headers = self._page.headers
-        table = number if step > 0 and self._is_header(number) else headers[number]
-        while 0 <= (number := number + step) < self._page.count and headers[number] == table:
-            if self._is_header(number) or not self.add(number):
-                return
-
-    def _is_header(self, number: int) -> bool:
-        return number + 1 < self._page.count and self._page.headers[number + 1] == number
-
-    def text(self) -> str:
-        shown, last = "", -1
-        for number, text in sorted(self._chosen.items()):
-            if not shown:
-                joint = ""
-            elif text.startswith("|") or self._chosen[last].startswith("|"):
-                joint = "\n"
-            elif number > last + 1:
-                joint = _GAP
-            elif self._page.lines[number] != self._page.lines[last]:
-                joint = "\n"
-            else:
-                joint = "" if shown[-1] in "。！？；，、" else " "
-            shown, last = shown + joint + text, number
-        return shown

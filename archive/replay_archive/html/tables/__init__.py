@@ -1,7 +1,7 @@
 """Writes a table of data as a pipe table."""
 
-import re
 from dataclasses import dataclass
+from itertools import repeat
 
 from selectolax.lexbor import LexborNode
 
@@ -14,8 +14,6 @@ from replay_archive.html.tables.header import is_title, joined_header, lift_head
 from replay_archive.html.tables.reading import Table
 from replay_archive.markdown import CAPTION_PREFIX
 from replay_archive.writing import pipe_table
-
-_BREAKS = re.compile(f"{BREAK}[ {BREAK}]*+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +51,10 @@ def write_table(table: Table, grid: Grid, writer: InlineWriter) -> Written:
 def _row_texts(grid: Grid, texts: list[str]) -> list[list[str]]:
     """A merged cell is repeated wherever it reaches, unless it fills a row: that is a heading or a note."""
     text_of = texts.__getitem__
-    return [[texts[row[0]]] + [""] * (len(row) - 1) if is_banner(row) else list(map(text_of, row)) for row in grid]
+    return [
+        [texts[row[0]]] + [""] * (len(row) - 1) if row[0] == row[-1] and is_banner(row) else list(map(text_of, row))
+        for row in grid
+    ]
 
 
 def _check_repeats(grid: Grid, texts: list[str]) -> None:
@@ -69,5 +70,5 @@ def _cell_texts(cells: list[LexborNode], writer: InlineWriter) -> list[str]:
     text = " ".join("".join(pieces).split()).replace("|", f"{BACKSLASH}|")
     pieces.clear()
     if BREAK in text:
-        text = _BREAKS.sub(BREAK, text).replace(f" {BREAK}", BREAK)
-    return [cell.strip(f" {BREAK}") for cell in text.split(CELL)[:-1]]
+        text = BREAK.join(filter(None, map(str.strip, text.split(BREAK))))
+    return list(map(str.strip, text.split(CELL)[:-1], repeat(f" {BREAK}")))

@@ -1,0 +1,38 @@
+"""The few elements that need a closer look before the walk. One pass finds them all, as each pass is costly."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_METADATA_TAGS = frozenset({"meta", "title", "script", "time", "base"})
+_WANTED = (
+    ':is(meta, title, script, time, base, [colspan], [rowspan], [hidden], [style*="none" i], [style*="hidden" i],'
+    " .sortkey, .hidden, .d-none)"
+)
+
+Attributes = dict[str, str | None]
+Spans = dict[int, Attributes]
+"""The attributes of the cells that may span rows or columns, by their node's `mem_id`."""
+
+
+@dataclass(slots=True)
+class Survey:
+    metadata: dict[str, list[LexborNode]] = field(default_factory=lambda: defaultdict(list))
+    """By tag."""
+    maybe_hidden: list[tuple[LexborNode, Attributes]] = field(default_factory=list)
+    spans: Spans = field(default_factory=dict)
+
+
+def survey(tree: LexborHTMLParser) -> Survey:
+    found = Survey()
+    for node in tree.css(_WANTED):
+        tag, attributes = node.tag or "", node.attributes
+        if tag in _METADATA_TAGS:
+            found.metadata[tag].append(node)
+        elif "colspan" in attributes or "rowspan" in attributes:
+            found.spans[node.mem_id] = attributes
+        style = (attributes.get("style") or "").lower()
+        if "display" in style or "hidden" in style or "class" in attributes or "hidden" in attributes:
+            found.maybe_hidden.append((node, attributes))
+    return found
