@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from replay_harness.evidence.vocabulary import filler, kind_of, title_phrases
 from replay_harness.evidence.wording import ASIDE, HAN, HAS_HAN, flat, years
-from replay_harness.values import scales_named, skeleton
+from replay_harness.values import parse_number, scales_named, skeleton
 from replay_harness.values.memo import remembered
 from replay_harness.values.units import SCALES, UNITS, Unit
 
@@ -47,14 +47,19 @@ def read_label(title: str) -> Label:
     text = "" if _POSITIONAL.fullmatch(flat(title)) else flat(title)
     aside, bare = " ".join(ASIDE.findall(text)), ASIDE.sub("", text)
     meanings = {name for cue in title_phrases().find(bare) for name in cue.meanings}
-    unit = UNITS.get(_SCALE.sub("", aside).removeprefix("in ").strip(" ,"))
+    unit, scales = _measure(aside)
     if not unit:
         meanings |= {name for cue in title_phrases().find(aside) for name in cue.meanings if is_qualifier(name)}
     rest = filler().sub(" ", title_phrases().pattern.sub(" ", bare))
     words = frozenset(stem(word) for word in _WORD.findall(rest) if not years(word))
-    return Label(
-        skeleton(text), skeleton(bare), frozenset(meanings), words, years(text), unit, scales_named(aside), aside
-    )
+    return Label(skeleton(text), skeleton(bare), frozenset(meanings), words, years(text), unit, scales, aside)
+
+
+def _measure(aside: str) -> tuple[Unit | None, frozenset[int]]:
+    """The unit and the scale in `USD million` or `万千瓦`."""
+    if one := parse_number(f"1 {aside}"):
+        return one.unit, frozenset({one.scale}) - {1}
+    return UNITS.get(_SCALE.sub("", aside).removeprefix("in ").strip(" ,")), scales_named(aside)
 
 
 def stem(word: str) -> str:

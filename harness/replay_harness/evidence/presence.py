@@ -20,23 +20,21 @@ def line_with(source: Source, written: str, title: str) -> str | None:
         for form in forms:
             if spans := occurrences(form, text.lower()):
                 return excerpt(line, *spans[0])
-    hint = "" if value.is_text else _hint(value)
-    for line, text in source.lines if hint else ():
-        if hint in text and (start := _start_of(value, label, text)) is not None:
+    hints = _hints(value)
+    for line, text in source.lines if hints else ():
+        if any(hint in text for hint in hints) and (start := _start_of(value, label, text)) is not None:
             return excerpt(line, start, start)
     return None
 
 
-def _hint(value: Value) -> str:
+def _hints(value: Value) -> list[str]:
     """Digits that most spellings share, since reading every number on a page is slow."""
-    if value.dates:
-        return str(value.dates[0].year or value.dates[0].day)[-2:]
-    assert value.number
-    return str(value.number.face.as_tuple().digits[0])
+    hints = [str(date.year or date.day)[-2:] for date in value.dates]
+    return [*hints, str(value.number.face.as_tuple().digits[0])] if value.number else hints
 
 
 def _start_of(value: Value, label: Label, text: str) -> int | None:
-    if value.dates:
-        return next((date.start for date in find_dates(text) if covers_date(value.dates, date.readings)), None)
-    assert value.number
-    return next((n.start for n in find_numbers(text) if same_number(value.number, n, label, read_label(""))), None)
+    starts = [date.start for date in find_dates(text) if covers_date(value.dates, date.readings)] if value.dates else []
+    if value.number:
+        starts += (n.start for n in find_numbers(text) if same_number(value.number, n, label, read_label("")))
+    return min(starts, default=None)

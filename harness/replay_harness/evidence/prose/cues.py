@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from replay_harness.evidence.labels import Label, is_qualifier
 from replay_harness.evidence.prose.sentences import Sentence
 from replay_harness.evidence.vocabulary import Cue, kind_of
-from replay_harness.evidence.wording import ASIDE, HAS_HAN, Span
+from replay_harness.evidence.wording import ASIDE, HAS_HAN, Span, any_of
 
 _ASKED = "?"
 """The meaning given to the column's own words, where the vocabulary does not know them."""
@@ -23,8 +23,11 @@ _JOINTS = ("", "and", "兼", "并", "、")
 _DATE_FOLLOWS = re.compile(r"[于为是:间期] ?\Z")
 _NOT_A_PERSON = re.compile(r"\b(?:in|at|near) \Z|在\Z")
 _NO_NOUN = re.compile(
-    r"\b(?:and|but|it|this|that|rose|fell|grew|reached|was|to|from|up|down|in|of|at|the|about|compared|with|not|now|then|"
-    r"before|rising|falling|against|actually|figure|is|until|later|year|earlier|a)\b|[年月日为是达至到约则而但的了在于增升降起比较]|实际|目前|现|[\W\d]"
+    any_of(
+        "and|but|it|this|that|rose|fell|grew|reached|was|is|to|from|up|down|in|of|at|the|a|about|compared|with|not|now|"
+        "then|before|after|rising|falling|against|actually|figure|until|later|year|earlier|has|had|实际|目前|上一|仅有"
+    )
+    + r"|[年月日为是达至到约则而但的了在于增升降起比较现\W\d]"
 )
 
 
@@ -32,7 +35,8 @@ class Cues:
     """The words of a sentence that say what its values are. `kinds` are those that a value of this type can have."""
 
     def __init__(self, sentence: Sentence, label: Label, kinds: Sequence[str], names: Sequence[Span]) -> None:
-        self.sentence, self._label, self._kinds = sentence, label, kinds
+        self.sentence, self.label, self._kinds = sentence, label, kinds
+        self._names = names
         self._reach = _REACH_CHARS // (4 if HAS_HAN.search(sentence.flat) else 1)
         self._wanted = frozenset(name for name in label.meanings if not is_qualifier(name)) or frozenset({_ASKED})
         own = [Cue(frozenset({_ASKED}), *span) for span in own_words(label, sentence.flat)]
@@ -71,7 +75,7 @@ class Cues:
         if "number" in self._kinds:
             if coming and self._is_attached_to(coming[0], [span]):
                 # In `employs 40 people` the verb says which people.
-                return last[:1] if last and text.startswith("people", coming[0].start) else coming[:1]
+                return last[:1] if last and text.startswith(("people", "观众"), coming[0].start) else coming[:1]
             if self._counts_something_else(span, last[0] if last else None, others):
                 return []
         elif "date" in self._kinds:
@@ -92,10 +96,12 @@ class Cues:
             return last if span[0] - reached <= self._reach else []
         if coming:
             return coming if "date" in self._kinds else []
-        if _NO_NOUN.sub("", text[start : span[0]]):
+        if _NO_NOUN.sub("", text[max([start, *(b for _, b in self._names if b <= span[0])]) : span[0]]):
             return []
         if "date" in self._kinds and _NO_NOUN.sub("", text[span[1] : end]):
             return []
+        if "number" in self._kinds and not before:  # `A has 80 employees, while B has 95`
+            before = [cue for cue in self._fitting if cue.end <= start]
         is_fronted = "date" in self._kinds and not before and not any(a > span[0] for a, _ in others)
         return self._joined(after if is_fronted else before[::-1])
 
@@ -123,7 +129,7 @@ class Cues:
         noun = re.match(r" ([a-z]{3,}s)\b|[个座家间条辆台所项]([\u3400-\u9fff]{2})", text[span[1] :])
         if (
             noun
-            and (noun[1] or noun[2]) not in self._label.aside
+            and (noun[1] or noun[2]) not in self.label.aside
             and noun[1] not in ("was", "has", "its", "this", "across")
         ):
             return cue is None or cue.end < span[0] - 12
@@ -147,7 +153,7 @@ class Cues:
         near = [cue for cue in self._all if start <= cue.start < end and not span[0] <= cue.start < span[1]]
         near = [cue for cue in near if not re.match("[至到]| to ", self.sentence.flat[cue.end :])]
         given = {name for cue in near for name in cue.meanings if is_qualifier(name)} - {"planned", "former"}
-        return given == {name for name in self._label.meanings if is_qualifier(name)} - {"planned", "former"}
+        return given == {name for name in self.label.meanings if is_qualifier(name)} - {"planned", "former"}
 
 
 def has_cue(sentence: Sentence, label: Label) -> bool:

@@ -4,13 +4,16 @@ import re
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
+from replay_harness.evidence.labels import Label
 from replay_harness.evidence.layout import Layout
 from replay_harness.evidence.names import Name
 from replay_harness.evidence.prose.rivals import namesakes, strangers
 from replay_harness.evidence.prose.sentences import Sentence
-from replay_harness.evidence.wording import HAS_HAN, Span
+from replay_harness.evidence.wording import Span
 
 _CARRIED_SENTENCES = 4
+_OPENING_CHARS = 9
+_OWN_SUBJECT = re.compile(r"\b(?:it|its|he|she|they|was|is|has)\b|[该其它他她]")
 _OWNER_FOLLOWS = re.compile(r"(?: [a-z]+)? (?:for|at|of) (?:the )?|[ -](?:[a-z-]+ )?|[^,;]{0,4}的")
 _COMPARED = re.compile(r"(?:\b(?:than|unlike|like|after|behind|near|beside|from|with|to)(?: the)? |[比与和同距离于])\Z")
 _REMARK = re.compile(r" (?:which|who|whose|its|an?|the|[a-z]+ed)\b")
@@ -24,6 +27,7 @@ class Mention(NamedTuple):
     is_ours: bool
     is_named: bool
     """False for a subject that is only known to be something else."""
+    is_local: bool = False
 
 
 class Owners:
@@ -40,52 +44,30 @@ class Owners:
     def names_in(self, n: int) -> list[Span]:
         return [(mention.start, mention.end) for mention in self._mentions_in(n) if mention.is_named]
 
-    def owns(self, n: int, span: Span) -> bool:
+    def owns(self, n: int, span: Span, label: Label) -> bool:
         sentence = self._sentences[n]
         start, end = sentence.clause(span[0])
         if any(m.is_ours and m.start <= span[0] and span[1] <= m.end for m in self._mentions_in(n)):
             return False
-        mentions = [m for m in self._mentions_in(n) if m.end <= span[0] or m.start >= span[1]]
-        after = [m for m in mentions if m.start >= span[1]]
+        mentions = [
+            mention
+            for mention in self._mentions_in(n)
+            if mention.end <= span[0] or mention.start >= span[1]
+            if mention.is_named or sentence.flat[mention.start : mention.end] not in label.bare
+        ]
+        after = [m for m in mentions if m.start >= span[1] and not m.is_local]
         if after and after[0].is_named and _OWNER_FOLLOWS.fullmatch(sentence.flat, span[1], after[0].start):
             return after[0].is_ours
-        before = self._subjects(sentence, [m for m in mentions if m.end <= span[0]], span[0])
-        if before:
+        if before := _subjects(sentence, [m for m in mentions if m.end <= span[0]], span[0]):
             return before[-1].is_ours
         # The value comes first: `Founded in 1998, Acme ...` and `Jane Doe founded Acme`.
         opening = [m for m in after if m.start < sentence.clause(end)[1] and (m.is_named or m.start >= end)]
-        if opening and (opening[0].start < end or not self._has_subject(sentence, start, span[0])):
+        if opening and (opening[0].start < end or not _OWN_SUBJECT.search(sentence.flat, start, span[0])):
             return opening[0].is_ours
         return self._is_carried(n)
 
     def is_named_within(self, n: int, span: Span) -> bool:
         return any(m.is_ours and span[0] <= m.start < span[1] for m in self._mentions_in(n))
-
-    def _subjects(self, sentence: Sentence, mentions: list[Mention], position: int) -> list[Mention]:
-        """Without those that are only compared with, act on the subject, or stand in a remark that has ended."""
-        text = sentence.flat
-        kept: list[Mention] = []
-        for mention in mentions:
-            clause = sentence.clause(mention.start)
-            in_same_clause = clause == sentence.clause(position)
-            is_compared = _COMPARED.search(text, max(mention.start - 12, 0), mention.start)
-            if is_compared and (not in_same_clause or (kept and mention.is_ours)):
-                continue
-            is_in_remark = kept and _REMARK.match(text, clause[0]) and text[clause[1] - 1] == "," and not in_same_clause
-            is_in_remark = (
-                is_in_remark
-                and not _NEW_SUBJECT.match(text, clause[1])
-                and not any(m.start >= clause[1] for m in mentions)
-            )
-            is_actor = not mention.is_ours and (
-                _ACTS_ON_IT.match(text, mention.end) or text.endswith("which ", 0, mention.start)
-            )
-            if not is_in_remark and not is_actor:
-                kept.append(mention)
-        return kept
-
-    def _has_subject(self, sentence: Sentence, start: int, end: int) -> bool:
-        return bool(re.search(r"\b(?:it|its|he|she|they|was|is|has)\b|[该其它他她]", sentence.flat[start:end]))
 
     def _is_carried(self, n: int) -> bool:
         """A sentence with no subject of its own goes on from the last that had one, or else from its heading."""
@@ -94,10 +76,10 @@ class Owners:
             earlier = self._sentences[at]
             if earlier.paragraph != sentence.paragraph and (n in self._own or earlier.headings != sentence.headings):
                 break
-            if mentions := self._subjects(earlier, self._mentions_in(at), len(earlier.flat)):
-                named = [mention for mention in mentions if mention.is_named]
-                if named or n not in self._own or not HAS_HAN.search(earlier.flat):
-                    return (named or mentions)[0].is_ours
+            mentions = _subjects(earlier, self._mentions_in(at), len(earlier.flat))
+            topics = [m for m in mentions if m.is_named or m.start - earlier.clause(m.start)[0] <= _OPENING_CHARS]
+            if topics and not topics[0].is_local:
+                return topics[0].is_ours
         return n in self._own
 
     def _mentions_in(self, n: int) -> list[Mention]:
@@ -114,15 +96,30 @@ class Owners:
             for a, b in self._name.mentions(text)
             if not any(c <= a and b <= d and d - c > b - a for c, d in rivals)
         ]
+        named = [*ours, *rivals, *namesakes(self._name, text)]
+        candidates = [Mention(*span, is_ours=n < len(ours), is_named=True) for n, span in enumerate(named)]
+        candidates += (Mention(a, b, False, False, is_local) for a, b, is_local in strangers(sentence, self._name))
         found: list[Mention] = []
-        kinds = (
-            (ours, True, True),
-            (rivals, False, True),
-            (namesakes(self._name, text), False, True),
-            (strangers(sentence, self._name), False, False),
-        )
-        for spans, is_ours, is_named in kinds:
-            for start, end in spans:
-                if not any(start < other.end and other.start < end for other in found):
-                    found.append(Mention(start, end, is_ours, is_named))
+        for mention in candidates:
+            if not any(mention.start < other.end and other.start < mention.end for other in found):
+                found.append(mention)
         return sorted(found)
+
+
+def _subjects(sentence: Sentence, mentions: list[Mention], position: int) -> list[Mention]:
+    """Of the mentions before a position, those that what stands there could be said of."""
+    text = sentence.flat
+    kept: list[Mention] = []
+    for mention in mentions:
+        start, end = sentence.clause(mention.start)
+        is_compared = _COMPARED.search(text, max(mention.start - 12, 0), mention.start)
+        if start <= position < end:
+            is_aside = bool(is_compared and kept and mention.is_ours)
+        else:
+            is_remark = kept and _REMARK.match(text, start) and text[end - 1] == ","
+            goes_back = is_remark and not _NEW_SUBJECT.match(text, end) and all(m.start < end for m in mentions)
+            is_aside = bool(is_compared or goes_back or mention.is_local)
+        acts_on_it = _ACTS_ON_IT.match(text, mention.end) or text.endswith("which ", 0, mention.start)
+        if not is_aside and (mention.is_ours or not acts_on_it):
+            kept.append(mention)
+    return kept

@@ -28,7 +28,7 @@ def values_in(sentence: Sentence, value: Value, label: Label, names: Sequence[Sp
     """Digits within `names`, as in `Apollo 11`, are no values."""
     if value.is_text:
         return Values(("person", "place", "text"), dict.fromkeys(_text_spans(value, sentence), True))
-    if value.number and not (value.dates and _is_date_title(label)):
+    if value.number and not (value.dates and _is_year(sentence, value, label)):
         found = Values(("number",), _numbers(sentence, value.number, label))
     else:
         found = Values(("date",), _dates(sentence, value))
@@ -36,10 +36,12 @@ def values_in(sentence: Sentence, value: Value, label: Label, names: Sequence[Sp
     return found._replace(agree=outside)
 
 
-def _is_date_title(label: Label) -> bool:
-    """Whether four digits under this title are a year rather than a count."""
+def _is_year(sentence: Sentence, value: Value, label: Label) -> bool:
+    """Whether four digits are a year rather than a count. Under an unknown title, the sentence decides."""
     kinds = set(map(kind_of, label.meanings))
-    return "number" not in kinds and ("date" in kinds or bool(_DATE_TITLE.search(label.bare)))
+    if "number" in kinds or "date" in kinds or _DATE_TITLE.search(re.sub(r"\d{4}年?", "", label.bare)):
+        return "number" not in kinds
+    return bool(re.search(rf"\b(?:in|since) {re.escape(value.text)}|{re.escape(value.text)} ?年", sentence.flat))
 
 
 def _dates(sentence: Sentence, value: Value) -> dict[Span, bool | None]:

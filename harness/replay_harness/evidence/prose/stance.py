@@ -23,7 +23,8 @@ _HEARSAY = re.compile(
         "said to|believed to|thought to|i heard|myth|legend|hoax|"
         "denied|denies|deny|dismissed|wrongly|mistakenly|incorrectly|"
         "erroneously|falsely|misreported|"
-        "if|whether|"
+        "if|whether|insists|attributed to|social media|talk of|word is|some say|reports suggest|early reports|"
+        "流传|坊间|帖子|网上说|自媒体|网友称|误认为|据称|"
         "传闻|传言|网传|据传|谣言|谣传|相传|传说|据说|听说|爆料|消息称|有人称|有人说|声称|号称|未经证实|猜测|疑似|"
         "否认|误传|误称|误写|误报|误作|如果|假如|是否"
     )
@@ -32,6 +33,7 @@ _FORESIGHT = re.compile(
     any_of(
         "will|would|could|might|may be|may have|plan|plans|planned|planning|proposed|proposal|expect|expected|expects|"
         "forecast|forecasts|projected|predicted|predict|aims|aim|hopes|hoped|"
+        "meant to|supposed to|本应|本该|"
         "target|scheduled|due to|set to|intended|slated|was to|"
         "预计|预测|预期|计划|规划|拟|有望|或将|将于|将达|将在|将会|将增|将由|将|可能|目标|力争|原定|打算"
     )
@@ -41,27 +43,29 @@ _BYGONE = re.compile(
         "former|formerly|previously|originally|initially|once|"
         "used to|up from|down from|compared with|compared to|versus|"
         "a year earlier|the year before|the previous year|until|succeeded|replaced|replacing|succeeding|ex|"
-        "原为|原有|原名|原来|原先|原本|曾经|曾|此前|以前|最初|起初|前任|原任|上年|接替"
+        "原为|原有|原名|原来|原先|原本|曾经|曾|此前|以前|最初|起初|前任|原任|首任|时任|上一年|上年|接替"
     )
 )
 _RETRACTION = re.compile(
     any_of(
         "false|untrue|wrong|incorrect|mistaken|unfounded|baseless|denied|denies|debunked|retracted|unconfirmed|"
         "not true|not confirmed|not been confirmed|rumour|rumor|rumours|rumors|in error|an error|a myth|"
-        "不实|不属实|有误|错误|系误|谣言|传言|传闻|否认|未经证实|未获证实|尚未证实|没有根据|辟谣"
+        "错的|并无此事|不实|不属实|有误|错误|系误|谣言|传言|传闻|否认|未经证实|未获证实|尚未证实|没有根据|辟谣"
     )
 )
 _REFERS_BACK = re.compile(
     r"(?:but |however,? )?(?:this|that|the (?:figure|claim|report|story))\b|但?(?:这|该说法|此说|上述|对此)"
 )
-_TURN = re.compile(r";|\b(?:but|in fact|actually|however)\b|而是|但|实际上?|实为|其实|事实上|现为|现任|目前|如今")
+_TURN = re.compile(
+    r";|\b(?:but|in fact|actually|however)\b|而是|但|实际上?|实为|实测|经核实|其实|事实上|现为|现任|目前|如今"
+)
 _STARTING_POINT = re.compile(r"(?:from|[从由])[^,;\d]{0,8}\Z")
 _ENDING_POINT = re.compile(r"[^,;]{0,25}?(?:\bto\b|[增升降减提扩调涨迁改][^,;]{0,2}[至到为往])")
 _CHANGED_TO = re.compile(r"\bto [^,;]{0,30}\d[^,;]{0,30}\Z")
 
 
 def doubt(sentence: Sentence, span: Span, following: Sentence | None, *, is_dated: bool) -> str | None:
-    """Why the value at `span` is not stated as a fact. With `is_dated` the claim is about a year, so the past counts."""
+    """Why the value at `span` is not stated as a fact. With `is_dated`, the claim is itself about the past."""
     text, (start, end) = sentence.flat, span
     clause_start, clause_end = sentence.clause(start)
     turn = max((match.end() for match in _TURN.finditer(text, 0, start)), default=0)
@@ -115,7 +119,7 @@ def year_of(sentence: Sentence, span: Span, earlier: list[Sentence]) -> frozense
     named = [year for year, _ in before] or [year for each in earlier for year in _main_years(each)]
     if named:
         shift = bool(
-            re.search("year earlier|year before|previous year|上年|前一年", sentence.flat[start:end]) and not has_own
+            re.search("year earlier|year before|previous year|上一?年|前一年", sentence.flat[start:end]) and not has_own
         )
         return frozenset({named[-1] - shift})
     return next(filter(None, map(years, reversed(sentence.headings))), frozenset())

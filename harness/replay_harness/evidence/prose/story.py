@@ -62,7 +62,10 @@ class Story:
         for place, (span, agrees) in enumerate(agree.items()):
             if listed is None:
                 others = [other for other in spans if other != span and not claim.value.is_text]
-                is_tied, given = cues.tie(span, others) and owners.owns(n, span), year_of(sentence, span, earlier)
+                is_tied, given = (
+                    cues.tie(span, others) and owners.owns(n, span, claim.label),
+                    year_of(sentence, span, earlier),
+                )
             else:
                 is_tied = bool(listed) and _is_paired(owners, n, cues, listed, place, spans[0])
                 given = (
@@ -88,9 +91,9 @@ class Story:
 def _is_paired(owners: Owners, n: int, cues: Cues, listed: Sequence[Span], place: int, first_value: Span) -> bool:
     """What is listed may be columns, years or entities."""
     if all(cues.within(span) is not None for span in listed):
-        return bool(cues.within(listed[place])) and owners.owns(n, first_value)
+        return bool(cues.within(listed[place])) and owners.owns(n, first_value, cues.label)
     if not cues.tie(first_value, []):
         return False
     if all(years(cues.sentence.flat[slice(*span)]) for span in listed):
-        return owners.owns(n, first_value)
+        return owners.owns(n, first_value, cues.label)
     return owners.is_named_within(n, listed[place])
