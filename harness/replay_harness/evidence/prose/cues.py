@@ -96,13 +96,18 @@ class Cues:
             return last if span[0] - reached <= self._reach else []
         if coming:
             return coming if "date" in self._kinds else []
+        return self._implied(span, others, before, after)
+
+    def _implied(self, span: Span, others: Sequence[Span], before: list[Cue], after: list[Cue]) -> list[Cue]:
+        """A clause with no noun of its own takes the cue of another, as in `A has 80 employees, while B has 95`."""
+        text, (start, end) = self.sentence.flat, self.sentence.clause(span[0])
         if _NO_NOUN.sub("", text[max([start, *(b for _, b in self._names if b <= span[0])]) : span[0]]):
             return []
-        if "date" in self._kinds and _NO_NOUN.sub("", text[span[1] : end]):
+        if "date" not in self._kinds:
+            return self._joined((before or [cue for cue in self._fitting if cue.end <= start])[::-1])
+        if _NO_NOUN.sub("", text[span[1] : end]):
             return []
-        if "number" in self._kinds and not before:  # `A has 80 employees, while B has 95`
-            before = [cue for cue in self._fitting if cue.end <= start]
-        is_fronted = "date" in self._kinds and not before and not any(a > span[0] for a, _ in others)
+        is_fronted = not before and not any(a > span[0] for a, _ in others)
         return self._joined(after if is_fronted else before[::-1])
 
     def _joined(self, cues: Sequence[Cue]) -> list[Cue]:

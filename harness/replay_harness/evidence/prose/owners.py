@@ -9,7 +9,7 @@ from replay_harness.evidence.layout import Layout
 from replay_harness.evidence.names import Name
 from replay_harness.evidence.prose.rivals import namesakes, strangers
 from replay_harness.evidence.prose.sentences import Sentence
-from replay_harness.evidence.wording import Span
+from replay_harness.evidence.wording import Span, occurrences
 
 _CARRIED_SENTENCES = 4
 _OPENING_CHARS = 9
@@ -96,12 +96,15 @@ class Owners:
             for a, b in self._name.mentions(text)
             if not any(c <= a and b <= d and d - c > b - a for c, d in rivals)
         ]
-        named = [*ours, *rivals, *namesakes(self._name, text)]
+        # Where the name stands and is not ours, it is a part of a longer one.
+        longer = [(a, b) for a, b in occurrences(self._name.text, sentence.flat) if not text[a].islower()]
+        named = [*ours, *rivals, *namesakes(self._name, text), *longer]
         candidates = [Mention(*span, is_ours=n < len(ours), is_named=True) for n, span in enumerate(named)]
         candidates += (Mention(a, b, False, False, is_local) for a, b, is_local in strangers(sentence, self._name))
         found: list[Mention] = []
         for mention in candidates:
-            if not any(mention.start < other.end and other.start < mention.end for other in found):
+            reach = 0 if mention.is_named else 2  # `nearby` belongs to the name after it
+            if not any(mention.start < other.end and other.start < mention.end + reach for other in found):
                 found.append(mention)
         return sorted(found)
 

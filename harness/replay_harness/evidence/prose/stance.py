@@ -57,7 +57,11 @@ _REFERS_BACK = re.compile(
     r"(?:but |however,? )?(?:this|that|the (?:figure|claim|report|story))\b|但?(?:这|该说法|此说|上述|对此)"
 )
 _TURN = re.compile(
-    r";|\b(?:but|in fact|actually|however)\b|而是|但|实际上?|实为|实测|经核实|其实|事实上|现为|现任|目前|如今"
+    any_of(
+        "but|in fact|actually|however|finally|eventually|"
+        "而是|但|实际|实为|实测|经核实|其实|事实上|现为|现任|目前|如今|最终|直到"
+    )
+    + "|;"
 )
 _STARTING_POINT = re.compile(r"(?:from|[从由])[^,;\d]{0,8}\Z")
 _ENDING_POINT = re.compile(r"[^,;]{0,25}?(?:\bto\b|[增升降减提扩调涨迁改][^,;]{0,2}[至到为往])")
