@@ -17,7 +17,7 @@ def fingerprint(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
-def differences(was: object, now: object, place: str = "") -> list[str]:
+def differences(was: object, now: object, *, place: str = "") -> list[str]:
     """A line for each leaf that differs, such as `budget.steps: was 5, now 9`."""
     if isinstance(was, dict) and isinstance(now, dict):
         pairs = [(f"{place}.{key}".lstrip("."), was.get(key, _ABSENT), now.get(key, _ABSENT)) for key in was | now]
@@ -27,7 +27,7 @@ def differences(was: object, now: object, place: str = "") -> list[str]:
     else:
         old, new = _written(was), _written(now)
         return [] if old == new else [f"{place}: {contrast(old, new)}" if place else contrast(old, new)]
-    return [line for name, old_part, new_part in pairs for line in differences(old_part, new_part, name)]
+    return [line for name, old_part, new_part in pairs for line in differences(old_part, new_part, place=name)]
 
 
 def contrast(was: str, now: str) -> str:

@@ -6,6 +6,7 @@ from replay.demo import EXAMPLE_ANSWERS, EXAMPLE_QUERIES, TASKS
 from replay_harness.answers import read_responses
 from replay_harness.evidence import Checker
 from replay_harness.runs.folder import RunFolder
+from replay_harness.runs.settings import TABLE_READER
 from replay_harness.tasks import load_tasks
 from replay_index.snapshot import Snapshot
 from replay_index.tools import Renderer
@@ -39,6 +40,6 @@ def planted_errors(snapshot: Snapshot) -> list[str]:
 def clear_earlier_run(path: Path) -> None:
     """The demo runs afresh each time, since an earlier one may have come from another release's web."""
     folder = RunFolder(path)
-    if folder.is_run() and folder.read_manifest().settings.model is None:
+    if folder.is_run() and folder.read_manifest().settings.agent == TABLE_READER:
         with folder.locked():
             folder.remove_work()

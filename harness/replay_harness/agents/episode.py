@@ -80,6 +80,9 @@ class Episode:
             self.stop = self.stop or "tokens"
         return self.stop is not None
 
+    def refusal(self) -> OutOfBudget:
+        return OutOfBudget(f"The agent has run out of {self.stop}. Catch OutOfBudget, and answer with what there is.")
+
     def records(self) -> Iterator[dict[str, Any]]:
         """Its own record, then its sub-agents' in the order in which they were started."""
         yield {
@@ -147,10 +150,11 @@ class AgentTools:
         episode = self._episode
         if name == "search" and episode.usage.searches >= episode.budget.searches:
             episode.stop = episode.stop or "searches"
-        if episode.must_stop():
-            raise OutOfBudget(f"The agent must answer now; the reason is `{episode.stop}`.")
+        is_a_step = episode.surroundings.request_fields is None  # otherwise it belongs to the model's last step
+        if episode.must_stop() if is_a_step else episode.stop:
+            raise episode.refusal()
         episode.usage.tool_calls += 1
-        episode.steps_taken += episode.surroundings.request_fields is None
+        episode.steps_taken += is_a_step
         extra = episode.extra_tools.get(name)
         reply = extra.run(arguments) if extra else episode.web.call(name, arguments)
         episode.usage.searches += name == "search" and not reply.is_error
@@ -189,7 +193,7 @@ class AgentModel:
             raise UsageError("The agent called the model, but the run has none. Add --model NAME.")
         is_closing = episode.must_stop()
         if is_closing and self._closing_calls >= _CLOSING_CALLS:
-            raise OutOfBudget(f"The agent must answer now; the reason is `{episode.stop}`.")
+            raise episode.refusal()
         request = {**surroundings.request_fields, **request}
         reply = surroundings.tape.complete(episode.path, request)
         prompt, completion = tokens_of(request, reply)

@@ -46,13 +46,13 @@ def _scores(run: RunFolder) -> Sequence[Record]:
 def _mismatches(first: Plan, second: Plan, shared: int) -> Iterator[str]:
     one, other = first.fingerprints, second.fingerprints
     if one.snapshot != other.snapshot:
-        yield f"The snapshots differ ({one.snapshot[:16]} and {other.snapshot[:16]}): the agents searched different webs."
+        yield f"The snapshots differ ({one.snapshot[:16]} and {other.snapshot[:16]})."
     if changed := [
         name for name in _SEARCH_SETTINGS if getattr(first.settings, name) != getattr(second.settings, name)
     ]:
         yield f"The search settings differ: {', '.join(changed)}."
     if not len(first.tasks) == len(second.tasks) == shared:
-        yield f"The tasks differ: of {len(first.tasks)} and {len(second.tasks)}, only the {shared} in common are compared."
+        yield f"The tasks differ. Of {len(first.tasks)} and {len(second.tasks)}, the {shared} in common are compared."
 
 
 def _doubts(first: RunFolder, second: RunFolder, *scores: Sequence[Record]) -> Iterator[str]:

@@ -127,4 +127,4 @@ def _file_stem(trial: Trial) -> str:
     name = trial.task.instance_id
     if not _PLAIN_NAME.fullmatch(name):
         name = f"{re.sub(r'[^A-Za-z0-9_]+', '_', name)[:60]}.{fingerprint(name)[:16]}"
-    return f"{name}.{trial.index}"
+    return f"{name}.{trial.number}"

@@ -24,7 +24,7 @@ from replay_harness.table_reader import read_tables
 from replay_harness.tapes import CallTape, TapeMiss
 from replay_index.tools import Tools
 
-_GIVE_UP_AFTER = 3  # tasks that an endpoint has failed without ever replying
+_OPENING_TASKS = 3  # if the model fails all of these and has never replied, the rest would fare no better
 
 
 def built_in_agent(settings: Settings) -> Agent:
@@ -49,7 +49,8 @@ class _Inference:
         self._meter = Meter("Running", len(job.plan.trials), job.on_progress)
         self._calls_in_flight = threading.Semaphore(job.workers)
         self._has_worked = False
-        self._unserved_tasks: set[str] = set()
+        opening = job.plan.trials[: max(job.workers, _OPENING_TASKS * job.plan.settings.trials)]
+        self._opening_not_failed = set(map(str, opening))
         self._lock = threading.Lock()
 
     def play(self, trial: Trial) -> dict[str, Any]:
@@ -86,7 +87,7 @@ class _Inference:
             "stop": agents[0]["stop"],
             "error": lead.failure and _lasting_words(lead.failure),
             "usage": asdict(lead.usage),
-            "tape": self._finish(tape),
+            "tape": self._finish(tape, lead.failure),
             "agents": agents,
         }
         write_whole(folder.trajectory(trial), json_bytes(trajectory, indent=1))
@@ -104,12 +105,16 @@ class _Inference:
         prompts = Prompts(plan.prompts[language], snapshot.today)
         return Surroundings(new_tools, prompts, tape, settings.request_fields, self._count_tokens, self.interrupted)
 
-    def _finish(self, tape: CallTape) -> str:
+    def _finish(self, tape: CallTape, failure: BaseException | None) -> str:
         try:
             return tape.finish()
         except TapeMiss as miss:
-            advice = "Restore the agent as it was, or delete that tape to start its trial again."
-            raise (TapeMiss(f"{miss}\n{advice}") if self._recording else miss) from None
+            lines = [str(miss)]
+            if failure and failure is not miss:
+                lines.append(f"The agent raised {type(failure).__name__}: {failure}")
+            if self._recording:
+                lines.append("Restore the agent as it was, or delete that tape to start its trial again.")
+            raise TapeMiss("\n".join(lines)) from None
 
     def _count_tokens(self, tokens: int) -> None:
         self._has_worked = True
@@ -117,8 +122,8 @@ class _Inference:
 
     def _report(self, trial: Trial, failure: BaseException) -> None:
         if isinstance(failure, ModelError) and not self._has_worked:
-            self._unserved_tasks.add(trial.task.instance_id)
-            if len(self._unserved_tasks) >= min(_GIVE_UP_AFTER, len(self._job.plan.tasks)):
+            self._opening_not_failed.discard(str(trial))
+            if not self._opening_not_failed:
                 raise ReplayError(f"The model has not replied once, so the run has stopped. {failure}")
         if isinstance(failure, ReplayError):
             self._job.warn(f"{trial} failed: {failure}")

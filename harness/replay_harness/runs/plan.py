@@ -13,14 +13,14 @@ from replay_index.snapshot import Snapshot
 
 class Trial(NamedTuple):
     task: Task
-    index: int
+    number: int
 
     @property
     def ids(self) -> dict[str, Any]:
-        return {"instance_id": self.task.instance_id, "trial_idx": self.index}
+        return {"instance_id": self.task.instance_id, "trial_idx": self.number}
 
     def __str__(self) -> str:
-        return f"{self.task.instance_id}, trial {self.index}"
+        return f"{self.task.instance_id}, trial {self.number}"
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ _LISTED_CHANGES = 8
 def start(job: Job, stage: Stage, agent: Agent | None, model: Model | None, judge: Judge | None) -> Summary:
     """Without `agent`, the settings name a built-in one. After `infer` alone, the summary holds only counts."""
     folder = job.folder
-    identity = judge and JudgeIdentity(model=judge.name, options=judge.options)
+    identity = JudgeIdentity(model=judge.name, options=judge.options) if judge else None
     evaluation = Evaluation(judge=identity, widesearch=installed_versions())
     if stage == "eval":
         folder.read_manifest()

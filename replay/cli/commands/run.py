@@ -13,6 +13,7 @@ from replay.cli.options import json_option, snapshot_option
 from replay.cli.output import note, print_result
 
 if TYPE_CHECKING:
+    from replay_harness.runs.starting import Stage
     from replay_harness.tasks import Task
 
 _INTERRUPTED = "Stopped. Finished model calls are kept: the same command goes on from here."
@@ -61,7 +62,7 @@ def command(
     snapshot_path: Path,
     agents: str | None,
     own_agent: str | None,
-    stage: str,
+    stage: "Stage",
     judge_settings: JudgeSettings | None,
     workers: int,
     as_json: bool,
@@ -94,7 +95,7 @@ def command(
         with show_run_progress() as on_progress:
             given |= {"snapshot": snapshot_path, "judge": judge, "workers": workers, "on_progress": on_progress}
             if tasks:
-                summary = runs.run(tasks, out=out, warn=note, **given | {"stage": stage})
+                summary = runs.run(tasks, out=out, warn=note, stage=stage, **given)
             else:
                 summary = runs.rescore(out, warn=note, **given)
     except KeyboardInterrupt:
