@@ -109,7 +109,7 @@ def _looks_decoded(body: bytes) -> bool:
 
 
 def _join_chunks(body: bytes) -> tuple[bytes, bool]:
-    chunks, at = [], 0
+    chunks, at = list[bytes](), 0
     while size := _CHUNK_SIZE.match(body, at):
         length = int(size[1], 16)
         if not length:

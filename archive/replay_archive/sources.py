@@ -43,8 +43,8 @@ def find_sources(patterns: Iterable[str | os.PathLike[str]]) -> Sources:
     """Expand files, folders and globs. A file named twice is read once."""
     files: dict[Path, Path] = {}
     ignored: list[Path] = []
-    for pattern in map(os.fspath, patterns):
-        for path in _expand(pattern):
+    for pattern in patterns:
+        for path in _expand(os.fspath(pattern)):
             inside = _files_below(path) if path.is_dir() else [path]
             wanted = {file for file in inside if file == path or _is_named_like_archive(file)}
             if not wanted:

@@ -54,7 +54,7 @@ class PartIndex:
 
 def part_name(batch: list[Work], policy: Policy) -> str:
     """Changes with anything that could change the part, so one found under this name can be reused."""
-    name = hashlib.sha256(repr((_code_digest(), policy)).encode())
+    name = hashlib.sha256(repr((code_digest(), policy)).encode())
     for item in batch:
         described = replace(item.capture, body=b"") if isinstance(item, Restored) else getattr(item, "headers", None)
         name.update(ascii((item.place, described, len(item.block))).encode())
@@ -63,7 +63,7 @@ def part_name(batch: list[Work], policy: Policy) -> str:
 
 
 @cache
-def _code_digest() -> str:
+def code_digest() -> str:
     code = hashlib.sha256(repr(built_with()).encode())
     for package in (Path(replay_archive.__file__).parent, Path(__file__).parents[1]):
         for module in sorted(package.rglob("*.py")):

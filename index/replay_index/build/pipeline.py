@@ -1,8 +1,8 @@
 """From source files to a published snapshot."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -12,10 +12,11 @@ from replay_archive.errors import ReplayError, UsageError
 from replay_archive.problems import Problem
 from replay_archive.sources import FORMATS, find_sources, read_source
 from replay_index.build.assembly import index_and_seal, store_captures
+from replay_index.build.cluster import on_ray
 from replay_index.build.extraction import Work, part_name, read_part_index
 from replay_index.build.policy import Policy, excluded_by
 from replay_index.build.staging import Staging
-from replay_index.build.workers import Job, available_cores, run_locally
+from replay_index.build.workers import Job, Runner, available_cores, run_locally
 from replay_index.manifest import Facts
 from replay_index.progress import OnProgress, ignore_progress
 from replay_index.publish import Workspace, workspace
@@ -25,7 +26,6 @@ BATCH_ITEMS = 1000
 _PROBLEMS_IN_MESSAGE = 5
 
 PathLike = str | os.PathLike[str]
-Runner = Callable[[Iterator[Job]], Iterator[Path]]
 
 
 class BuildError(ReplayError):
@@ -61,15 +61,19 @@ def build_snapshot(
     as_of: date | str | None = None,
     exclude: Iterable[str] = (),
     strict: bool = False,
+    ray: str | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> BuildReport:
-    """Index files, folders and globs into `out`. With `strict`, any problem in the input fails the build."""
+    """Index files, folders and globs into `out`. With `strict`, any problem in the input fails the build.
+
+    `ray` is the address of a Ray cluster that extracts the pages in place of local `workers`.
+    """
     if workers is not None and workers < 1:
         raise UsageError(f"workers must be at least 1, not {workers}.")
     policy = Policy.of(as_of, exclude)
     found = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
-    runner = partial(run_locally, workers=workers or available_cores())
-    with workspace(Path(out)) as space, closing(_Build(space, policy, runner, strict)) as build:
+    runners = on_ray(ray, workers) if ray else nullcontext(partial(run_locally, workers=workers or available_cores()))
+    with runners as runner, workspace(Path(out)) as space, closing(_Build(space, policy, runner, strict)) as build:
         staging = build.staging
         build.extract(build.read(found.files, on_progress))
         build.extract(staging.restore_revisits())

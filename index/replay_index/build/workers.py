@@ -6,7 +6,7 @@ import resource
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
@@ -27,12 +27,15 @@ class Job(NamedTuple):
     path: Path
 
 
+Runner = Callable[[Iterator[Job]], Iterator[Path]]
+"""Yields each job's part once it is written."""
+
+
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_locally(jobs: Iterator[Job], workers: int) -> Iterator[Path]:
-    """Yields each job's part once it is written."""
     first = list(islice(jobs, 2))
     if workers == 1 or len(first) < 2:
         for job in chain(first, jobs):

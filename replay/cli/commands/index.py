@@ -35,6 +35,9 @@ _LISTED = 20
     help="Leave out a page, a host with its subdomains, or URLs that match a pattern with *. May be repeated.",
 )
 @click.option("--strict", is_flag=True, help="Fail on any damaged record, instead of reporting it and going on.")
+@click.option(
+    "--ray", metavar="ADDRESS", help="Extract on this Ray cluster. Its nodes must all see --out at the same path."
+)
 @json_option
 def command(
     sources: tuple[str, ...],
@@ -43,6 +46,7 @@ def command(
     as_of: str | None,
     exclude: tuple[str, ...],
     strict: bool,
+    ray: str | None,
     as_json: bool,
 ) -> None:
     """Build a snapshot from web archives.
@@ -58,7 +62,7 @@ def command(
 
     with show_progress() as on_progress:
         report = build_snapshot(
-            sources, out, workers=workers, as_of=as_of, exclude=exclude, strict=strict, on_progress=on_progress
+            sources, out, workers=workers, as_of=as_of, exclude=exclude, strict=strict, ray=ray, on_progress=on_progress
         )
     _warn(report)
     if as_json:

@@ -1,0 +1,75 @@
+"""A real cluster of one node. Ray looks around its network, so it gets an empty one."""
+
+import os
+import signal
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from replay import ReplayError, build_snapshot
+from replay_index.build import cluster, pipeline
+from tests.support.archives import html, response, write_warc
+from tests.support.namespaces import isolate_module
+
+pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra `ray`")
+
+ROWS = "<tr><td>Halt<td><a href=/line>Line</a>" * 400
+RECORDS = [
+    response(f"https://e.test/{n}", html(f"Page {n}", f"<table><tr><th>A<th>B{ROWS}</table>")) for n in range(60)
+]
+
+
+@pytest.fixture(scope="module")
+def head():
+    # Short, since the paths of Ray's sockets are limited.
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        for name in ("HOME", "RAY_TMPDIR"):
+            patch.setenv(name, folder)
+        for name in ("RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"):
+            patch.setenv(name, "0")
+        from ray.cluster_utils import Cluster
+
+        options = {"num_cpus": 2, "object_store_memory": 100 << 20, "include_dashboard": False}
+        local = Cluster(initialize_head=True, head_node_args=options | {"node_ip_address": "127.0.0.1"})
+        yield local
+        local.shutdown()
+
+
+def busy_worker(local):
+    """The id of a process of this very cluster that is extracting now."""
+    (raylet,) = local.head_node.all_processes["raylet"]
+    for task in Path(f"/proc/{raylet.process.pid}/task").iterdir():
+        for child in (task / "children").read_text().split():
+            if b"_write_part_if_alike" in Path(f"/proc/{child}/cmdline").read_bytes():
+                return int(child)
+    return None
+
+
+def test_a_worker_killed_midway_changes_nothing(head, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "BATCH_ITEMS", 2)
+    source, killed = write_warc(tmp_path, *RECORDS), []
+
+    def kill_one(stage, done, total):
+        if stage == "Reading" and done * 3 > total and not killed and (worker := busy_worker(head)):
+            os.kill(worker, signal.SIGKILL)
+            killed.append(worker)
+
+    remote = build_snapshot(source, tmp_path / "remote", ray=head.address, on_progress=kill_one)
+    assert killed
+    assert (remote.pages, remote.snapshot_id) == (60, build_snapshot(source, tmp_path / "local", workers=1).snapshot_id)
+
+
+def test_workers_with_other_code_are_refused(head, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "code_digest", lambda: "another")
+    with pytest.raises(ReplayError, match="another version"):
+        build_snapshot(write_warc(tmp_path, RECORDS[0]), tmp_path / "out", ray=head.address)
+
+
+def test_a_wrong_address_is_named(head, tmp_path):
+    with pytest.raises(ReplayError, match=r"No Ray cluster answers at 127\.0\.0\.1:9"):
+        build_snapshot(write_warc(tmp_path, RECORDS[0]), tmp_path / "out", ray="127.0.0.1:9")
+
+
+isolate_module(__name__)
