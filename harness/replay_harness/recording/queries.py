@@ -21,7 +21,8 @@ _ANSWER_FORMAT = re.compile(r"(?<=[.?。？\n])[^.?。？\n]{0,80}markdown", re.
 _HAN_ASIDES = re.compile(r"[(（][^()（）]*+[)）]|^一下|一份|关于|所有|全部|有哪些")
 _HAN_PERIOD = re.compile(r"截[至止]到?|\d[-–至到\d年月日]{3,}+")
 _ASKING = re.compile(
-    r"\b(?:list|find out|find|compile|provide|collect|gather|retrieve|give|sort out|organi[sz]e|summari[sz]e|tell|look up|which|what)\b"
+    r"\b(?:list|find out|find|compile|provide|collect|gather|retrieve|give|sort out"
+    r"|organi[sz]e|summari[sz]e|tell|look up|which|what)\b"
     r"|整理|梳理|汇总|列出|统计|查[找询一]|检索|搜集|收集|调研|找[下出一]|盘点|我需要|帮我把",
     re.I,
 )
