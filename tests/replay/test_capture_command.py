@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from replay.cli import main
+from replay.demo import TASKS
 from tests.support.sites import Site, captures_in, endless, isolate, reply
 
 
@@ -69,3 +70,13 @@ def test_a_killed_capture_resumes_and_indexes_strictly(tmp_path, kill):
         report = json.loads(replay(*arguments, "--json").stdout)
     assert (report["already_captured"], report["captured"], site.hits["/"]) == (2, 1, 1)
     assert json.loads(replay("index", "a.warc.gz", "--strict", "--workers", "1", "--json").stdout)["pages"] == 3
+
+
+def test_the_misses_of_a_real_run_are_found(tmp_path, demo_snapshot):
+    (tmp_path / "agent.py").write_text(
+        "def answer(query, tools, model):\n"
+        "    return tools.open('https://lights.example/') + tools.open('https://lights.example/never')\n"
+    )
+    running = ["--tasks", str(TASKS), "--task", "demo_en_fleet", "--agent", "agent.py:answer", "--out", "first"]
+    assert replay("run", "--snapshot", str(demo_snapshot.path), *running).exit_code == 0
+    assert replay("capture", "first", "--misses", "--dry-run").stdout == "https://lights.example/never\n"
