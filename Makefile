@@ -53,8 +53,13 @@ demo: install
 test: $(VENV)/.group-test
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
-bench: $(VENV)/.group-bench
-	$(BIN)/python -m tests.bench $(ARGS)
+bench: $(VENV)/.group-bench $(VENV)/.extras $(VENV)/pywb/bin/wayback
+	$(BIN)/python -m tests.bench --pywb $(VENV)/pywb/bin $(ARGS)
+
+# pywb holds its own dependencies at old versions.
+$(VENV)/pywb/bin/wayback:
+	@$(PYTHON) -m venv $(VENV)/pywb
+	@$(VENV)/pywb/bin/python -m pip --quiet --disable-pip-version-check install pywb==2.10.0 'setuptools<80'
 
 lint: $(VENV)/.group-lint $(VENV)/.extras
 	$(BIN)/ruff check .
@@ -63,4 +68,4 @@ lint: $(VENV)/.group-lint $(VENV)/.extras
 
 lock: $(VENV)/.group-lint
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --all-extras \
-		--group test --group clients --group lint --output-file requirements.lock pyproject.toml
+		--group test --group clients --group bench --group lint --output-file requirements.lock pyproject.toml

@@ -12,9 +12,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from replay.checking import check
     from replay.evaluation import score
     from replay_archive.errors import ReplayError, UsageError
     from replay_archive.problems import Problem
+    from replay_harness.evidence import Check, CheckedCell
     from replay_harness.judge import Judge
     from replay_harness.scoring import CellScore, Score
     from replay_harness.tasks import Task, load_tasks
@@ -27,6 +29,8 @@ __all__ = [
     "BuildError",
     "BuildReport",
     "CellScore",
+    "Check",
+    "CheckedCell",
     "Filters",
     "Hit",
     "Judge",
@@ -45,6 +49,7 @@ __all__ = [
     "Tools",
     "UsageError",
     "build_snapshot",
+    "check",
     "load_tasks",
     "score",
 ]
@@ -61,6 +66,8 @@ _HOMES = (
     "replay_index.snapshot",
     "replay_index.tools",
     "replay_index.build.pipeline",
+    "replay_harness.evidence",
+    "replay.checking",
 )
 
 

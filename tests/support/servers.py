@@ -34,7 +34,13 @@ async def fetch(reader, writer, target):
     """The status and body of one GET. httpx would be the slower party with hundreds of connections."""
     writer.write(f"GET {target} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
     head = await reader.readuntil(b"\r\n\r\n")
-    return int(head[9:12]), await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
+    if length := re.search(rb"(?i)\ncontent-length: (\d+)", head):
+        return int(head[9:12]), await reader.readexactly(int(length[1]))
+    chunks = []
+    while size := int(await reader.readline(), 16):
+        chunks.append((await reader.readexactly(size + 2))[:-2])
+    await reader.readline()
+    return int(head[9:12]), b"".join(chunks)
 
 
 def fetch_all(port, plans):
