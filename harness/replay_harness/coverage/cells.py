@@ -94,6 +94,5 @@ def cover(task: Task, snapshot: Snapshot) -> Coverage:
 def _within_reach(inquiry: Inquiry, claims: Claims, row: int, column: int) -> Iterator[str]:
     """The hits for the question, for the entity, and for the entity with the column's title or the question."""
     yield from inquiry.search(inquiry.context, n=REACH)
-    if inquiry.is_named_anywhere(row):
-        for more in ("", claims.titles[column], claims.context):
-            yield from inquiry.search(inquiry.query(row, more), n=REACH)
+    for query in inquiry.queries(row, claims.titles[column]):
+        yield from inquiry.search(query, n=REACH)

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from replay_harness.answers import Answer, Citation, read_answer
 from replay_harness.evidence.claims import Claims
 from replay_harness.evidence.finding import Finding, strongest
-from replay_harness.evidence.judging import ask_judge, is_open
-from replay_harness.evidence.keys import NoSuchColumnError, key_columns
+from replay_harness.evidence.judging import ask_judge, is_open, overruled
+from replay_harness.evidence.keys import NoSuchColumnError, key_columns, numbering_columns
 from replay_harness.evidence.reading import Reading
 from replay_harness.evidence.result import Check, CheckedCell
 from replay_harness.evidence.reverse import Inquiry
@@ -52,7 +52,8 @@ class Checker:
             positions = key_columns(answer, task, keys)
         except NoSuchColumnError as error:
             return replace(empty, problem=str(error))
-        rows = [[cell[:MAX_VALUE_CHARS] for cell in row] for row in answer.rows]
+        idle = set(numbering_columns(answer)) - set(positions)
+        rows = [["" if n in idle else cell[:MAX_VALUE_CHARS] for n, cell in enumerate(row)] for row in answer.rows]
         claims = Claims(answer.header, rows, positions, task.query if task else "")
         return _Audit(self, answer, claims, task, None if shown is None else Sightings(shown)).complete(empty)
 
@@ -70,7 +71,8 @@ class Checker:
         if found is None:
             return Finding("absent", reason="no page was found that names the entity")
         if self.judge and found.url and is_open(found, value) and isinstance(page := inquiry.read(found.url), Reading):
-            found = (ask_judge(self.judge, page.source, claims, 0, [1]) or [None])[0] or found
+            judged = ask_judge(self.judge, page.source, claims, 0, [1])
+            return overruled(found, judged[0]) if judged else found
         return found
 
 
@@ -129,11 +131,13 @@ class _Audit:
             if findings is None:
                 self._unjudged.update((row, column) for column in columns)
             for column, judged in zip(columns, findings or (), strict=False):
-                found[column] = judged or found[column][0], found[column][1]
+                found[column] = overruled(found[column][0], judged), found[column][1]
 
     def _cell(self, row: int, column: int, finding: Finding, citation: Citation | None) -> CheckedCell:
         is_suspect = finding.verdict != "supported"
-        other = self._inquiry.support(self._inquiry.leads(row, column), row, column) if is_suspect else None
+        # The cited page has had its say, which may have been the judge's.
+        leads = (url for url in self._inquiry.leads(row, column) if url != finding.url)
+        other = self._inquiry.support(leads, row, column) if is_suspect else None
         is_key = column in self._claims.keys
         matches_gold = self._gold.has(row, None if is_key else self._names[column]) if self._gold else None
         return CheckedCell(

@@ -16,8 +16,9 @@ _NOT_KEPT = re.compile(rf"[^\w{_BREAK}]+|_")
 
 class Haystack:
     def __init__(self, lines: Iterable[str]) -> None:
-        self._letters = _NOT_KEPT.sub("", cased(_BREAK.join(line.replace(_BREAK, "") for line in lines)).lower())
-        self._starts = list(accumulate((len(line) + 1 for line in self._letters.split(_BREAK)), initial=0))
+        text = "".join(line.replace(_BREAK, "") + _BREAK for line in lines)
+        self._letters = _NOT_KEPT.sub("", cased(text).lower())
+        self._starts = list(accumulate((len(line) + 1 for line in self._letters.split(_BREAK)[:-1]), initial=0))
 
     def lines_with(self, hints: Hints) -> list[int]:
         found = set()

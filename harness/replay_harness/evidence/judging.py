@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from replay_harness.evidence.agreement import read_value
@@ -35,10 +36,17 @@ Example: {"cells": {"1": {"quote": "Oslo has 700,000 people.", "verdict": "suppo
 
 
 def is_open(finding: Finding, value: str) -> bool:
-    """Rules can tell two numbers or dates apart, but not two wordings."""
-    return finding.verdict in ("unlinked", "absent") or (
-        finding.verdict == "contradicted" and read_value(value).is_text
-    )
+    """Rules are sure only of labelled data, and even there cannot tell two wordings of one thing from two things."""
+    if finding.basis in ("sentence", "inferred_column") or finding.verdict in ("unlinked", "absent"):
+        return True
+    return finding.verdict == "contradicted" and read_value(value).is_text
+
+
+def overruled(by_rule: Finding, by_judge: Finding | None) -> Finding:
+    """`by_judge` is None where the judge found the page to say nothing of the cell."""
+    if by_judge is None and by_rule.verdict == "supported":
+        return replace(by_rule, verdict="unlinked", basis="judge", reason="the judge does not take it as support")
+    return by_judge or by_rule
 
 
 def ask_judge(

@@ -6,7 +6,9 @@ from replay_archive.errors import UsageError
 from replay_harness.answers import Answer
 from replay_harness.evidence.agreement import read_value
 from replay_harness.tasks import Task
-from replay_harness.values import skeleton
+from replay_harness.values import compact, skeleton
+
+_NUMBERING_TITLES = ("", "#", "no", "no.", "序号")
 
 
 class NoSuchColumnError(UsageError):
@@ -25,6 +27,16 @@ def key_columns(answer: Answer, task: Task | None, keys: Sequence[str]) -> list[
     return (
         sorted(found | {n for n in free if _holds_names(answer, n)} & set(free[:1])) if found else _guess(answer, free)
     )
+
+
+def numbering_columns(answer: Answer) -> list[int]:
+    """Those that only count the answer's own rows, and so claim nothing."""
+    return [
+        n
+        for n, title in enumerate(answer.header)
+        if compact(title) in _NUMBERING_TITLES and n not in answer.positions.values()
+        if all(row[n].rstrip(".") == str(count) for count, row in enumerate(answer.rows, 1))
+    ]
 
 
 def _guess(answer: Answer, free: Sequence[int]) -> list[int]:

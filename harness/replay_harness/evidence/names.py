@@ -119,9 +119,10 @@ class Name:
         """What any spelling of the name holds."""
         value = read_value(self.text)
         if value.dates:
-            return [[str(value.dates[0].year or value.dates[0].day)[-2:]]]
+            year, month, day = value.dates[0]
+            return [[str(year or day)[-2 if month else 0 :]]]
         if value.number and not value.counted:
-            return [[squeezed(self.text)], [str(value.number.face.as_tuple().digits[0])]]
+            return [[squeezed(self.text)], [str(abs(int(value.number.value)))]]
         return [sorted(filter(None, map(squeezed, form.split())), key=len, reverse=True) for form in self.forms]
 
     def may_be_in(self, squeezed_text: str) -> bool:

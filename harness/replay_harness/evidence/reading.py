@@ -22,6 +22,7 @@ class Reading:
     def __init__(self, source: Source, claims: Claims) -> None:
         self.source, self._claims = source, claims
         self._fields: dict[int, list[Field]] = {}
+        self._may_name: dict[int, bool] = {}
         self._stated: dict[tuple[int, int], Finding | None] = {}
 
     def find(self, row: int, column: int) -> Finding:
@@ -39,16 +40,18 @@ class Reading:
 
     def stated(self, row: int, column: int) -> Finding | None:
         """What the page gives for the row's entity in this column, if anything."""
-        if not self.may_name(row):
+        if not self._is_worth_reading(row):
             return None
         if (row, column) not in self._stated:
             found = self._entity(row, column) if column in self._claims.keys else self._value(row, column)
             self._stated[row, column] = found and self._here(found)
         return self._stated[row, column]
 
-    def may_name(self, row: int) -> bool:
-        entity = self._claims.entities[row]
-        return bool(entity) and all(name.may_be_in(self.source.letters) for name in entity.values())
+    def _is_worth_reading(self, row: int) -> bool:
+        if row not in self._may_name:
+            names = self._claims.entities[row].values()
+            self._may_name[row] = bool(names) and all(name.may_be_in(self.source.letters) for name in names)
+        return self._may_name[row]
 
     def _value(self, row: int, column: int) -> Finding | None:
         """Labelled data outranks prose, where a comment or an old story may say anything."""

@@ -13,7 +13,7 @@ from replay_index.results import Filters
 from replay_index.snapshot import Snapshot
 
 HITS = 5
-_ENTITY_HITS = 3
+_ENTITY_HITS = 4
 _FRUITFUL_PAGES = 5
 _MAX_READINGS = 200
 _MAX_CONTEXT_CHARS = 300
@@ -66,17 +66,20 @@ class Inquiry:
         """Pages worth reading for a cell, the likeliest first. Each search is made only when it is reached."""
         yield from [url for url, _ in self._fruitful.most_common(_FRUITFUL_PAGES)]
         yield from self.search(self.context)
-        if self.is_named_anywhere(row):
-            cell = f"{self._claims.titles[column][:_MAX_TERM_CHARS]} {self._claims.rows[row][column]}"
-            for more, n in (("", _ENTITY_HITS), (self.context, _ENTITY_HITS), (cell, HITS)):
-                yield from self.search(self.query(row, more), self._phrase(row), n)
+        cell = f"{self._claims.titles[column][:_MAX_TERM_CHARS]} {self._claims.rows[row][column]}"
+        for query in self.queries(row, cell):
+            yield from self.search(query, self._phrase(row), _ENTITY_HITS)
 
-    def is_named_anywhere(self, row: int) -> bool:
-        return bool(self._claims.entities[row] and self.search(self.query(row), self._phrase(row), _ENTITY_HITS))
-
-    def query(self, row: int, more: str = "") -> str:
-        names = [name.text[:_MAX_TERM_CHARS] for name in self._claims.entities[row].values()]
-        return " ".join([*names, more[:_MAX_CONTEXT_CHARS]])
+    def queries(self, row: int, detail: str) -> list[str]:
+        """For the entity alone, with the question, and with a detail. None if no page has its name."""
+        subject = self._claims.subject(row)
+        names = " ".join(name.text[:_MAX_TERM_CHARS] for name in self._claims.entities[row].values())
+        if subject is None or not self.search(names, self._phrase(row), _ENTITY_HITS):
+            return []
+        detail = detail[:_MAX_CONTEXT_CHARS]
+        if not subject.is_text:  # a year or a number means nothing by itself
+            return [f"{names} {self.context or detail}"]
+        return [names, f"{names} {self.context}".strip(), f"{names} {detail}"]
 
     def _phrase(self, row: int) -> str:
         """What any page about the entity must hold."""

@@ -107,14 +107,22 @@ class Alignment:
     def _find_records(self, row: int) -> list[Record]:
         """One part of the key is in the row. The others are too, or in the headings or the banner above it."""
         entity = self._claims.entities[row]
+        subject = self._claims.subject_column(row)
+        if subject is None:
+            return []
+        is_above = len(entity) > 1 and any(_names(entity[subject], text) for text in self._above)
         found: dict[int, Record] = {}
-        for key, name in entity.items():
-            for record in self._naming(key, name):
-                if all(self._has(record, other) for at, other in entity.items() if at != key):
+        for key in entity if is_above else [subject]:
+            for record in self._naming(key, entity[key]):
+                if len(found) < _MAX_RECORDS and all(
+                    self._has(record, other) for at, other in entity.items() if at != key
+                ):
                     found.setdefault(record.number, record)
-                if len(found) == _MAX_RECORDS:
-                    break
         return list(found.values())
+
+    @cached_property
+    def _above(self) -> list[str]:
+        return list(dict.fromkeys((*self.grid.headings, *self.grid.banners)))
 
     def _naming(self, key: int, name: Name) -> Iterator[Record]:
         for (number, column), is_exact in self.grid.find(name):
@@ -137,7 +145,7 @@ class Alignment:
             if n != record.named_in and (whole & (name.exact | name.loose) or shorter & name.exact):
                 return True
         above = (*self.grid.headings, self.grid.banners[record.number])
-        return any(name.is_title_of(text) or name.mentions(cased(text)) for text in above)
+        return any(_names(name, text) for text in above)
 
     def agrees(self, row: int, column: int, record: int, position: int) -> Agreement:
         mine, theirs = read_label(self._claims.titles[column]), read_label(self.grid.labels[position])
@@ -190,6 +198,10 @@ class Alignment:
         if _lies_outside(years(heading), years(context)):
             return -1
         return int(bool(squeezed(heading)) and squeezed(heading) in squeezed(context))
+
+
+def _names(name: Name, heading: str) -> bool:
+    return name.may_be_in(squeezed(heading)) and bool(name.is_title_of(heading) or name.mentions(cased(heading)))
 
 
 def _lies_outside(given: frozenset[int], asked: frozenset[int]) -> bool:

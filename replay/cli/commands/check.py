@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -107,7 +108,7 @@ def _read_inputs(
     from replay_harness.tasks import load_tasks
 
     if answer and not (task_source or responses_path):
-        text = decode_text(click.get_binary_stream("stdin").read()) if str(answer) == "-" else read_text(answer)
+        text = decode_text(sys.stdin.buffer.read()) if str(answer) == "-" else read_text(answer)
         return {}, [Response(answer.stem, 0, text)]
     if answer or not (task_source and responses_path):
         raise click.UsageError("Give either one ANSWER file, or both --tasks and --responses.")
