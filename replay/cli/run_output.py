@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from replay.cli.output import counted, note, printable
-from replay_harness.runs.figures import HEADLINES, TITLES, written
+from replay_harness.runs.figures import TITLES, headlines, written
 from replay_harness.runs.progress import OnRunProgress, RunProgress
 from replay_harness.runs.summary import Summary, agent_title
 
@@ -45,10 +45,9 @@ def summary_text(summary: Summary) -> str:
         return counts
     languages = summary["by_language"] if len(summary["by_language"]) > 1 else {}
     rows = [
-        [TITLES[name], written(name, figure["avg"]), _interval(name, figure)]
+        [TITLES[name], written(name, overall["figures"][name]["avg"]), _interval(name, overall["figures"][name])]
         + [written(name, group["figures"][name]["avg"]) for group in languages.values()]
-        for name in HEADLINES
-        if (figure := overall["figures"].get(name))
+        for name in headlines(summary)
     ]
     judge = summary["judge"]["model"] if summary["judge"] else "none"
     lines = [

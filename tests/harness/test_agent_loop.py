@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from replay import runs
 from replay_harness.agents.messages import read_turn, shorten, text_of
 from replay_harness.agents.prompts import load_prompts
 from replay_harness.files import InputError
-from tests.support.model_server import Reply, completion
+from tests.support.model_server import ModelServer, Reply, completion
 from tests.support.runs import LIGHTS, RESERVOIRS, call, fickle, run_scripted, tool_results, trajectory
 
 PAGE = "https://lights.example/lighthouses/north-tolsk"
@@ -63,6 +64,13 @@ def test_tokens_are_estimated_where_the_provider_counts_none(play):
 def test_circles_end_even_if_the_model_ignores_tool_choice(play):
     ended, requests = play(lambda request: call("open", url=PAGE) if "tools" in request else "At last.")
     assert (ended["response"], ended["stop"], len(requests)) == ("At last.", "circles", 6)
+
+
+def test_options_about_tools_stay_out_of_a_request_without_tools(demo_snapshot, tmp_path):
+    with ModelServer([""]) as server:
+        model = runs.ModelSettings("m", base_url=server.url, extra_body={"parallel_tool_calls": False})
+        runs.run([LIGHTS], snapshot=demo_snapshot, out=tmp_path, model=model, stage="infer")
+    assert ["parallel_tool_calls" in request for request in server.requests] == [True, True, False]
 
 
 def test_an_empty_reply_is_asked_again(play):
@@ -148,6 +156,7 @@ def test_own_prompts_replace_only_what_they_name(play, tmp_path):
         ("[en]\nsytem = 'x'", "not a prompt"),
         ("[zh]\nfinal = '{gold}'", "no value for {gold}"),
         ("[en", "not valid TOML"),
+        ("", "holds no prompt"),
     ],
 )
 def test_faulty_prompt_files_are_refused(tmp_path, text, cause):

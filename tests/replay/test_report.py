@@ -44,7 +44,7 @@ def page(browser, run):
     page.goto((run / "report.html").as_uri())
     yield page
     page.close()
-    assert not errors and len(requests) == 1
+    assert not errors and all(url.startswith((run / "report.html").as_uri()) for url in requests)
 
 
 def test_a_click_on_a_cell_shows_its_quote_and_source(page):

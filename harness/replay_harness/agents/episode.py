@@ -17,6 +17,7 @@ from replay_index.tools import ToolReply, Tools
 
 MAX_SUB_AGENTS = 20  # at one time
 _CLOSING_CALLS = 2  # model calls allowed past the budget, to give the answer
+_TOOL_FIELDS = ("tool_choice", "parallel_tool_calls")  # providers refuse them in a request without tools
 
 Agent = Callable[[str, "AgentTools", "AgentModel"], str]
 """Takes the query, the tools and the model, and returns the answer."""
@@ -194,7 +195,8 @@ class AgentModel:
         is_closing = episode.must_stop()
         if is_closing and self._closing_calls >= _CLOSING_CALLS:
             raise episode.refusal()
-        request = {**surroundings.request_fields, **request}
+        unfit = () if request.get("tools") else _TOOL_FIELDS
+        request = {**{k: v for k, v in surroundings.request_fields.items() if k not in unfit}, **request}
         reply = surroundings.tape.complete(episode.path, request)
         prompt, completion = tokens_of(request, reply)
         self._closing_calls += is_closing

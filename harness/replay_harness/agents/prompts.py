@@ -19,7 +19,10 @@ _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 def load_prompts(changes: Path | None = None) -> PromptSet:
     """The built-in prompts, with those in the TOML file `changes` in their place."""
     prompts: PromptSet = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
-    for language, texts in read_toml(changes).items() if changes else ():
+    tables = read_toml(changes) if changes else {}
+    if changes and not any(tables.values()):
+        raise InputError(f"{changes} holds no prompt. Write one, such as `system`, under [en] or [zh].")
+    for language, texts in tables.items():
         if language not in prompts or not isinstance(texts, dict):
             raise InputError(f"{changes}: `{language}` is not a table of prompts. Put prompts under [en] or [zh].")
         known = prompts[language]

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from replay_harness.report.details import script_json
-from replay_harness.runs.figures import COUNTS, HEADLINES, TITLES, Record, written
+from replay_harness.runs.figures import COUNTS, TITLES, Record, headlines, written
 from replay_harness.runs.statistics import mean, rounded
 from replay_harness.runs.summary import Summary, agent_title, groups
 from replay_harness.tasks import Task
@@ -20,12 +20,11 @@ def render_report(
 ) -> bytes:
     """`details` has the `trial_details` of each record."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    figures = summary["overall"]["figures"]
     page = environment.from_string(_asset("report.html")).render(
         summary=summary,
         agent=agent_title(summary["settings"]),
         groups=groups(summary) if len(summary["by_language"]) > 1 else groups(summary)[:1],
-        headlines=[name for name in HEADLINES if name in figures],
+        headlines=headlines(summary),
         charted=_CHARTED,
         counts=COUNTS,
         titles=TITLES,

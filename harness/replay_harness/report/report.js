@@ -5,7 +5,7 @@ const CELL_FIELDS = "value outcome reason gold verdict why quote url digest seen
 const CAUSES = { not_in_snapshot: "not in the snapshot", never_retrieved: "never retrieved", seen_but_left_out: "seen but left out" };
 const LEGEND = {
   correct: "correct", wrong: "wrong", extra: "extra row", unjudged: "unjudged or unearned",
-  suspect: "not supported by its source", hallucinated: "hallucinated",
+  suspect: "unsupported", hallucinated: "hallucinated",
 };
 const STOPS = {
   failed: "failed", steps: "ran out of steps", searches: "ran out of searches", tokens: "ran out of tokens",
@@ -68,6 +68,7 @@ function answer(task, data) {
   const rows = data.rows.map((row) => row.map((places, column) => {
     const cell = Object.fromEntries(places.map((place, n) => [CELL_FIELDS[n], data.texts[place]]));
     const classes = [cell.outcome, cell.verdict && cell.verdict !== "supported" && "suspect", cell.hallucinated && "hallucinated"];
+    classes.push(cell.value.length <= 24 && "short");
     const element = make("td", { className: classes.filter(Boolean).join(" "), tabIndex: 0 }, cell.value);
     element.onfocus = () => {
       markCurrent(element.closest("table"), element);
@@ -93,8 +94,8 @@ function agentSteps(agent) {
     return make("details", { className: `step ${kind}` }, summary, body && make("pre", {}, body));
   });
   const isLead = !agent.path.includes(".");
-  const title = `${isLead ? "Agent" : "Sub-agent"} ${agent.path} ${STOPS[agent.stop] ?? "answered"}`;
-  const rest = leftOut(steps.length, agent.step_count, "steps", "the folder trajectories");
+  const title = `${isLead ? "Agent" : "Sub-agent"} ${agent.path}: ${STOPS[agent.stop] ?? "answered"}`;
+  const rest = leftOut(steps.length, agent.step_count, "steps", "trajectories/");
   const query = !isLead && make("p", { className: "query muted" }, agent.query);
   return make("details", { className: "agent", open: isLead }, make("summary", {}, title), query, steps, rest);
 }
@@ -119,7 +120,7 @@ function showTrial(task, index) {
     data.rows.length > 0 && answer(task, data),
     data.missing.length > 0 && missingRows(task, data),
     make("h3", {}, "Trajectory"),
-    make("p", { className: "muted" }, "Long texts are cut short here. The folder trajectories has them whole."),
+    make("p", { className: "muted" }, "Long texts are cut short here. The run's folder trajectories/ has them whole."),
     data.agents.map(agentSteps),
     data.reply && make("details", { className: "agent" }, make("summary", {}, "The reply as written"), make("pre", {}, data.reply)),
   ));

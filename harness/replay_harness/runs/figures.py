@@ -22,7 +22,7 @@ TITLES = {
     "page_miss_share": "Page misses",
     **COUNTS,
 }
-HEADLINES = (
+_HEADLINES = (
     "score",
     "f1_by_row",
     "f1_by_item",
@@ -33,6 +33,12 @@ HEADLINES = (
     "tool_calls",
     "tokens",
 )
+
+
+def headlines(summary: Mapping[str, Any]) -> list[str]:
+    """The few figures that are shown first."""
+    unfit = () if summary["settings"]["model"] else ("tokens",)
+    return [name for name in _HEADLINES if name in summary["overall"]["figures"] and name not in unfit]
 
 
 def by_task(records: Iterable[Record], figure: str) -> dict[str, list[float]]:
