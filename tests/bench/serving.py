@@ -8,9 +8,10 @@ from contextlib import closing
 from urllib.parse import urlencode
 
 from tests.bench.measuring import ROUNDS, ask, listening, percentiles, rates, run, search_target, seconds, serve
-from tests.support.servers import fetch
+from tests.support.servers import fetch, fetch_all
 
 CLIENTS = 256
+CONNECTIONS = 16
 LOAD_SECONDS = 60
 
 
@@ -24,14 +25,21 @@ def captured_pages(corpus):
     with serve(corpus.snapshot.path) as server, wayback as pywb:
 
         def from_replay(some):
-            return ask(server.port, [f"/api/raw?{urlencode({'url': url})}" for url in some])
+            return spread(server.port, [f"/api/raw?{urlencode({'url': url})}" for url in some])
 
         def from_pywb(some):
-            return ask(pywb.port, [f"/all/id_/{url}" for url in some])
+            return spread(pywb.port, [f"/all/id_/{url}" for url in some])
 
         own, other = rates([from_replay, from_pywb], [urls[start::ROUNDS] for start in range(ROUNDS)])
         assert from_replay(urls[:20]) == from_pywb(urls[:20])
     yield f"{own:,.0f} a second, pywb {other:,.0f}: {own / other:.1f} times"
+
+
+def spread(port, targets):
+    """Over many connections, since on one pywb would mostly wait for delayed acknowledgements."""
+    plans = fetch_all(port, [targets[start::CONNECTIONS] for start in range(CONNECTIONS)])
+    assert all(status == 200 for plan in plans for status, _ in plan)
+    return plans
 
 
 def load(corpus):

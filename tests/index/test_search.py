@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from replay import Filters, UsageError
-from replay_index.v1 import indexing
+from replay_index.v1 import indexing, ranking
 from replay_index.v1.analysis import tokenize, words_of
+from replay_index.v1.engine import Engine
 from replay_index.v1.sketch import analyse, symbol
 from tests.support.archives import html, response, snapshot_from, snapshot_of
 
@@ -81,6 +82,13 @@ def found(web, query, **filters):
 )
 def test_best_hit(web, query, first):
     assert found(web, query)[0] == first
+
+
+def test_two_very_common_words_get_no_bonus_for_standing_together(tmp_path, monkeypatch):
+    web = snapshot_of(tmp_path, {url: page for url, page in PAGES.items() if url.endswith(("near", "far"))})
+    assert len({hit.score for hit in web.search("red panda")}) == 2
+    monkeypatch.setattr(ranking, "MAX_PAIR_PAGES", 1)
+    assert len({hit.score for hit in Engine(web.path / "search").search("red panda", Filters(), 9, 0, 99)}) == 1
 
 
 def test_a_chinese_snippet_is_the_original_text(web):

@@ -1,11 +1,16 @@
 """Find the passages of a page that best answer a query, by looking for its words in the page's sketch."""
 
 from bisect import bisect_right
+from functools import lru_cache
 from typing import NamedTuple
 
+from replay_index.v1 import sketch as sketching
 from replay_index.v1.entries import Entry
 
 _ROW_BONUS = 1.125
+_MAX_NEEDLES = 32
+_MAX_PAIRS = 4
+_cached_symbol = lru_cache(50_000)(sketching.symbol)
 
 Weighted = list[tuple[str, float]]
 _Lead = tuple[int, str, float, Weighted]
@@ -17,6 +22,22 @@ class Needle(NamedTuple):
     weight: float
     pairs: Weighted
     """This word with each neighbour that it has in the query. A pair is listed under its rarer word."""
+
+
+def make_needles(runs: list[list[str]], rarity: dict[str, float]) -> list[Needle]:
+    """One for each word of the query's runs that has a rarity, in that table's order."""
+    needles: dict[str, Needle] = {}
+    for run in runs:
+        before, its_symbol, its_rarity = None, "", 0.0
+        for word in run:
+            mark, rare = _cached_symbol(word), rarity.get(word, 0.0)
+            needle = needles.setdefault(word, Needle(mark, rare + 1, [])) if word in rarity else None
+            owner = before if before and its_rarity >= rare else needle
+            pair = (its_symbol + mark, (its_rarity + rare + 2) / 4)
+            if its_symbol and owner and len(owner.pairs) < _MAX_PAIRS and pair not in owner.pairs:
+                owner.pairs.append(pair)
+            before, its_symbol, its_rarity = needle, mark, rare
+    return [needles[word] for word in rarity if word in needles][:_MAX_NEEDLES]
 
 
 def best_passages(page: Entry, needles: list[Needle], effort: int) -> tuple[list[int], Weighted]:

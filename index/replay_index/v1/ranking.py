@@ -9,9 +9,8 @@ from tantivy import Query, Searcher
 
 from replay_index.v1.analysis import Token, is_unspaced, words_of
 from replay_index.v1.filters import phrase, term
-from replay_index.v1.matching import Needle
+from replay_index.v1.matching import Needle, make_needles
 from replay_index.v1.query import ParsedQuery
-from replay_index.v1.sketch import symbol
 
 TITLE_WEIGHT = 0.3
 BIGRAM_WEIGHT = 0.4
@@ -22,9 +21,9 @@ NEAR_SLOP = 2
 # Of a longer query, the rarest terms and pairs are used.
 MAX_TERMS = 128
 MAX_PAIRS = 3
+MAX_PAIR_PAGES = 50_000
+"""Two words that are each on more pages than this get no bonus: it says little, and would take most of the time."""
 _MAX_IDIOM_WORDS = 6
-_MAX_NEEDLES = 32
-_MAX_NEEDLE_PAIRS = 4
 _CACHED_WORDS = 50_000
 
 STOP_WORDS = frozenset(
@@ -53,8 +52,8 @@ class _Word(NamedTuple):
 class Planner:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
+        self._common = _rarity(MAX_PAIR_PAGES, searcher.num_docs) if searcher.num_docs > MAX_PAIR_PAGES else 0.0
         self._word = lru_cache(_CACHED_WORDS)(self._look_up)
-        self._symbol = lru_cache(_CACHED_WORDS)(symbol)
 
     def plan(self, query: ParsedQuery) -> Plan:
         weights = _term_weights([token for run in query.runs for token in run])
@@ -69,8 +68,8 @@ class Planner:
                 if options := [term(field, word) for word in group if word in rarity]:
                     clauses.append(_weighted(Query.disjunction_max_query(options), weight))
         runs = [[word for token in run for word in token.words] for run in query.runs]
-        clauses += _near_clauses(runs, rarity)
-        return Plan(clauses, self._needles([*runs, *([word] for group in choices for word in group)], rarity))
+        clauses += _near_clauses(runs, rarity, self._common)
+        return Plan(clauses, make_needles([*runs, *([word] for group in choices for word in group)], rarity))
 
     def _look_up(self, word: str, weight: float) -> _Word:
         count = self._searcher.doc_freq("text", word)
@@ -78,20 +77,6 @@ class Planner:
         if count and self._searcher.doc_freq("title", word):
             clauses.append(_weighted(term("title", word), weight * TITLE_WEIGHT))
         return _Word(_rarity(count, self._searcher.num_docs) if count else None, clauses)
-
-    def _needles(self, runs: list[list[str]], rarity: dict[str, float]) -> list[Needle]:
-        needles: dict[str, Needle] = {}
-        for run in runs:
-            before, its_symbol, its_rarity = None, "", 0.0
-            for word in run:
-                mark, rare = self._symbol(word), rarity.get(word, 0.0)
-                needle = needles.setdefault(word, Needle(mark, rare + 1, [])) if word in rarity else None
-                owner = before if before and its_rarity >= rare else needle
-                pair = (its_symbol + mark, (its_rarity + rare + 2) / 4)
-                if its_symbol and owner and len(owner.pairs) < _MAX_NEEDLE_PAIRS and pair not in owner.pairs:
-                    owner.pairs.append(pair)
-                before, its_symbol, its_rarity = needle, mark, rare
-        return [needles[word] for word in rarity if word in needles][:_MAX_NEEDLES]
 
 
 def _term_weights(tokens: list[Token]) -> dict[str, float]:
@@ -109,20 +94,22 @@ def _term_weights(tokens: list[Token]) -> dict[str, float]:
     return {word: weight for word, weight in weights.items() if word not in STOP_WORDS} or weights
 
 
-def _near_clauses(runs: list[list[str]], rarity: dict[str, float]) -> list[Query]:
+def _near_clauses(runs: list[list[str]], rarity: dict[str, float], common: float) -> list[Query]:
     """Neighbouring words of the query, at about their distance in it. Bigrams do this for CJK text."""
     gaps: dict[tuple[str, str], int] = {}
     idioms: list[Query] = []
     for run in runs:
         placed = [(at, word) for at, word in enumerate(run) if word in rarity]
         for (at, first), (then, second) in pairwise(placed):
-            if first != second and not (is_unspaced(first) and is_unspaced(second)):
+            is_telling = rarity[first] >= common or rarity[second] >= common
+            if is_telling and first != second and not (is_unspaced(first) and is_unspaced(second)):
                 gaps.setdefault((first, second), then - at - 1)
         # In `vitamin a` or `the office`, the stop word is what tells.
-        if len(placed) == 1 < len(run) <= _MAX_IDIOM_WORDS and len(idioms) < MAX_PAIRS:
-            idioms.append(_weighted(phrase("text", run), 1.0))
+        if len(placed) == 1 < len(run) <= _MAX_IDIOM_WORDS and rarity[placed[0][1]] >= common:
+            idioms.append(phrase("text", run))
     rarest = sorted(gaps, key=lambda pair: (-rarity[pair[0]] - rarity[pair[1]], pair))[:MAX_PAIRS]
-    return idioms + [_weighted(phrase("text", list(pair), gaps[pair] + NEAR_SLOP), NEAR_WEIGHT) for pair in rarest]
+    near = [_weighted(phrase("text", list(pair), gaps[pair] + NEAR_SLOP), NEAR_WEIGHT) for pair in rarest]
+    return idioms[:MAX_PAIRS] + near
 
 
 def _weighted(query: Query, weight: float) -> Query:
