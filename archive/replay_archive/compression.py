@@ -9,6 +9,7 @@ from enum import IntEnum, auto
 from typing import IO, Protocol
 
 import zstandard
+from zlib_ng import zlib_ng  # twice as fast as zlib, and as strict about damage
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -17,7 +18,7 @@ _MAX_DICTIONARY_BYTES = 32 << 20
 _BLOCK_BYTES = 1 << 20
 # A member up to this size is held back until its checksum has been seen.
 _HELD_BYTES = 8 << 20
-DECOMPRESSION_ERRORS = (zlib.error, zstandard.ZstdError, lzma.LZMAError, OSError)
+DECOMPRESSION_ERRORS = (zlib.error, zlib_ng.error, zstandard.ZstdError, lzma.LZMAError, OSError)
 
 
 class Trust(IntEnum):
@@ -70,7 +71,7 @@ def zstd_codec(dictionary: bytes = b"") -> Codec:
     return Codec("zstd", ZSTD_MAGIC, context.decompressobj, 4096, has_checksum=False)
 
 
-GZIP = Codec("gzip", GZIP_MAGIC, lambda: zlib.decompressobj(31), 16_384)
+GZIP = Codec("gzip", GZIP_MAGIC, lambda: zlib_ng.decompressobj(31), 16_384)
 _CODECS = (
     GZIP,
     Codec("bzip2", b"BZh", bz2.BZ2Decompressor, 128),

@@ -11,7 +11,6 @@ from replay_archive.formats.markdown_text import read_markdown
 from replay_archive.formats.plain import read_text
 from replay_archive.formats.structured import read_json, read_xml
 from replay_archive.html import read_html
-from replay_archive.pdf import read_pdf
 from replay_archive.sniffing import Format, sniff
 from replay_archive.writing import clean_lines
 
@@ -44,6 +43,8 @@ def is_html(body: bytes, content_type: str, url: str) -> bool:
 def _read(body: bytes, content_type: str, url: str) -> Document:
     kind = sniff(body, content_type, url)
     if kind is Format.PDF:
+        from replay_archive.pdf import read_pdf  # PDFium is slow to load
+
         limits.check(len(body), limits.PDF_BYTES, "bytes of PDF")
         return read_pdf(body)
     if kind is Format.HTML:

@@ -12,10 +12,12 @@ _LINK = re.compile(rf"\[({_LABEL})\]\({_TARGET}\)")
 _LINK_PARTS = re.compile(rf"\[({_LABEL})\]\(({_TARGET})\)")
 _IMAGE = re.compile(rf"!\[({_LABEL})\]\({_TARGET}\)")
 _EMPHASIS = re.compile(r"\*\*?+\*?+(?! )([^*\n]++)(?<! )\*{1,3}")
+_ESCAPED_MARK = r"\\[!-/:-@\[-`{-~]"
 # Everything whose inside is taken literally: an escape, a fenced block or a code span.
 _LITERAL = re.compile(
-    r"\\[!-/:-@\[-`{-~]|`(?<![^\n]`)(``++)[^`\n]*+(?:\n.*+)*?(?:\n`\1`*+(?![^\n])|\Z)|`[^`\n]++`",
+    _ESCAPED_MARK + r"|`(?<![^\n]`)(``++)[^`\n]*+(?:\n.*+)*?(?:\n`\1`*+(?![^\n])|\Z)|`[^`\n]++`",
 )
+_ESCAPE = re.compile(_ESCAPED_MARK)
 # Literal punctuation waits out the other passes as lone surrogates, which no view contains.
 _HIDE = {ord(mark): 0xD800 + ord(mark) for mark in "\\[]()*!"}
 _HIDDEN = [(chr(stand_in), chr(mark)) for mark, stand_in in _HIDE.items()]
@@ -115,7 +117,9 @@ def parse_blocks(markdown: str) -> list[Block]:
 
 
 def _hide_literals(markdown: str) -> str:
-    return _LITERAL.sub(_hide, markdown) if "\\" in markdown or "`" in markdown else markdown
+    if "`" in markdown:
+        return _LITERAL.sub(_hide, markdown)
+    return _ESCAPE.sub(_hide, markdown) if "\\" in markdown else markdown
 
 
 def _hide(match: re.Match[str]) -> str:

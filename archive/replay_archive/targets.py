@@ -1,21 +1,24 @@
 """Absolute link targets, in a form that `](url)` can hold. Python's own `urljoin` changes between releases."""
 
 import re
+import string
 
 from replay_archive import page_limits as limits
 
 _MAX_LENGTH = 2_000
 _CHEAP_GROWTH = 80
 _PARTS = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*+):)?(//[^/?#]*+)?([^?#]*+)(\?[^#]*+)?(#.*+)?", re.S)
-_SAFE = r"[A-Za-z0-9_%/:#?&=+,;~@!$'.-]*+"
-_PLAIN = re.compile(rf"(?:https?:(?=//))?/{_SAFE}(?:\({_SAFE}\){_SAFE})?")
+_SAFE = f"{string.ascii_letters}{string.digits}_%/:#?&=+,;~@!$'.-".encode()
+# Translating bytes is twice as fast as matching a character class.
+_SAFE_AS_LETTERS = bytes(ord("a") if byte in _SAFE else byte for byte in range(256))
+_ONE_PAIR = re.compile(rb"a++\(a*+\)a*+")
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f<>\"`*|\\\[\]]")
 _BALANCED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
 _IGNORED = str.maketrans("", "", "\t\n\r")
 _SCHEMES = frozenset({"http", "https", "ftp", "mailto", "tel"})
 
 
-class Targets(dict[str, str]):
+class Targets:
     """Maps an href to its target, or to "" when following it leads to no other page."""
 
     def __init__(self, page_url: str, base_href: str = "") -> None:
@@ -23,31 +26,42 @@ class Targets(dict[str, str]):
         base = _join(_split(self._page), base_href.strip())
         self._base = _split(base if base.startswith(("http:", "https:")) else self._page)
         self._growth = 0
-        self._scheme = f"{self._base[0]}:" if self._base[0] in _SCHEMES else ""
-        self._origin = _escape(self._scheme + self._base[1]) if self._scheme else ""
+        self._resolved: dict[str, str] = {}
+        scheme = f"{self._base[0]}:" if self._base[0] in _SCHEMES else ""
+        origin = _escape(scheme + self._base[1]) if scheme else ""
+        self._scheme, self._origin = scheme, origin
+        self._has_short_origin = 0 < len(origin) < _CHEAP_GROWTH
 
-    def __missing__(self, href: str) -> str:
-        if not href or href[0] == "#" or len(href) > _MAX_LENGTH:
+    def __getitem__(self, href: str) -> str:
+        """Most links need only a prefix, which is quicker to add than to look up."""
+        if not href or href[0] == "#":
             return ""
-        if not (self._origin and _PLAIN.fullmatch(href)) or "/." in href:
-            url = self._resolve(href.strip().translate(_IGNORED))
-        elif href[0] == "/":
+        if href[0] == "/":
             url = (self._scheme if href[1:2] == "/" else self._origin) + href
-        else:
+        elif href.startswith(("https://", "http://")):
             url = href
-        if len(url) > _MAX_LENGTH or ("#" in url and url.partition("#")[0] == self._page):
+        else:
+            return self._resolve(href)
+        shape = href.encode().translate(_SAFE_AS_LETTERS)
+        if not (self._has_short_origin and (shape.isalpha() or _ONE_PAIR.fullmatch(shape))) or "/." in href:
+            return self._resolve(href)
+        return "" if len(url) > _MAX_LENGTH or ("#" in url and url.partition("#")[0] == self._page) else url
+
+    def _resolve(self, href: str) -> str:
+        if (url := self._resolved.get(href)) is not None:
+            return url
+        reference = href.strip().translate(_IGNORED) if len(href) <= _MAX_LENGTH else ""
+        url = _join(self._base, reference) if reference and reference[0] != "#" else ""
+        url = _escape(url) if url.partition(":")[0] in _SCHEMES else ""
+        if len(url) > _MAX_LENGTH or url.partition("#")[:2] == (self._page, "#"):
             url = ""
         if len(url) - len(href) < _CHEAP_GROWTH:
-            self[href] = url
+            self._resolved[href] = url
         else:
             # A long base makes each short link long; every use is counted, so none is cached.
             self._growth += len(url)
             limits.check(self._growth, limits.OUTPUT_CHARACTERS, "characters of text")
         return url
-
-    def _resolve(self, href: str) -> str:
-        url = _join(self._base, href) if href and href[0] != "#" else ""
-        return _escape(url) if url.partition(":")[0] in _SCHEMES else ""
 
 
 def _split(url: str) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ _MAX_INSPECTED_DEPTH = 20
 _SHORT_CELL = 80
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang)-([\w+#-]{1,20})", re.A)
 _BLOCKS_OR_CONTROLS = "p + p, div + div + div, table, ul, ol, pre, span[class*=editsection]"
+_MAY_HOLD_EITHER = re.compile(r"<(?:p|div|table|ul|ol|pre)[ >]|editsection")
 _INTEGER = re.compile(r"[0-9]{1,8}")
 
 
@@ -117,7 +118,7 @@ class _PageWriter(InlineWriter):
     def _heading(self, node: LexborNode) -> Visit:
         is_deep = self._wrappers > _MAX_INSPECTED_DEPTH
         is_nested = self._heading_mark or (is_deep and node.css_first("p, div, table, ul, ol, pre"))
-        inside = [] if is_nested else node.css(_BLOCKS_OR_CONTROLS)
+        inside = node.css(_BLOCKS_OR_CONTROLS) if not is_nested and _MAY_HOLD_EITHER.search(node.html or "") else []
         # A heading that was never closed holds the rest of the page, which must not become one line.
         if is_nested or any(element.tag != "span" for element in inside):
             yield from self._wrapper(node)

@@ -4,7 +4,7 @@ Following every tag in Python costs more than parsing does, so it is done only w
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import islice
 
 from replay_archive import page_limits as limits
@@ -42,12 +42,21 @@ _IDENTICAL_REOPENED = 3  # The HTML standard's cap on reopening one and the same
 
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?"""
 _ATTRIBUTES = re.compile(_ATTRIBUTE)
+_COMMENT = rb"!--(?:-?>|[^-]*+(?:-(?!-!?>)[^-]*+)*+)"
+_RAW_TEXT = b"|".join(
+    rb"(?i:%b)[\s>][^<]*+(?:<(?!/(?i:%b))[^<]*+)*+<?" % (name, name) for name in (b"script", b"style", b"textarea")
+)
 _TOKEN = re.compile(
-    rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(script|style|textarea)[\s>].*?(?:</\1|\Z)"
-    rb"|(/?)([a-z][^\s/>]*+)((?:%b)*+)([\s/]*+)(>[^<]*+</\3>)?)" % _ATTRIBUTE,
-    re.I | re.S,
+    rb"<(?:%b|%b|(/?)([a-zA-Z][^\s/>]*+)((?:%b)*+)([\s/]*+)(>[^<]*+</\2>)?)" % (_COMMENT, _RAW_TEXT, _ATTRIBUTE)
+)
+# The same tokens in one match, which stops at a tag with too many attributes. Tidy tags have a quicker branch.
+_UNCROWDED = re.compile(
+    rb"""(?:[^<]*+<(?:/[a-z0-9]++>|%b|%b|[a-z][a-z0-9]*+(?: [a-z-]++="[^"]*+"){0,99}+>"""
+    rb"|/?[a-zA-Z][^\s/>]*+(?:%b){0,%d}+[\s/]*+(?![^>])|(?!/?[a-zA-Z])))*+[^<]*+"
+    % (_COMMENT, _RAW_TEXT, _ATTRIBUTE, limits.ATTRIBUTES)
 )
 _PILING_TAGS = re.compile(rb"<([bisu]|body|html|big|code|em|font|s(?:mall|trike|trong)|tt)[\s/]")
+_TIDY_PILING_TAGS = re.compile(rb'<(?:%b)(?: [a-z-]++="[^"<]*+")++>' % b"|".join(sorted(_FORMATTING)))
 _END_AFTER_QUOTE = re.compile(rb'">(?<![=\s]">)')
 _DOUBLE_QUOTED_END = re.compile(rb"""=\s*+"[^">]*+>""")
 _SINGLE_QUOTED_END = re.compile(rb"'(?<=[=\s]')(?<![^=\s]\s')[^'>]*+>")
@@ -56,15 +65,35 @@ _SINGLE_QUOTED_END = re.compile(rb"'(?<=[=\s]')(?<![^=\s]\s')[^'>]*+>")
 def check_markup(html: bytes) -> None:
     tags = html.count(b"<")
     limits.check(tags, limits.TAGS, "tags")
-    if tags > limits.NESTING or _may_pile_up(html, tags) or _may_have_crowded_tag(html):
+    if _may_nest_deeply(html, tags) or _may_pile_up(html, tags) or _has_crowded_tag(html):
         _follow_tags(html)
+
+
+def _may_nest_deeply(html: bytes, tags: int) -> bool:
+    """At worst, all start tags come first and no end tag closes anything."""
+    if tags <= limits.NESTING:
+        return False
+    starts = tags - html.count(b"</")
+    return starts > limits.NESTING or starts * (tags - starts // 2) > limits.NESTING_SUM
 
 
 def _may_pile_up(html: bytes, tags: int) -> bool:
     """Any tag can make the parser reopen all unclosed formatting, and each <body> adds its attributes to the first."""
-    names = _PILING_TAGS.findall(html.lower())
-    reopenable = len(names) + _IDENTICAL_REOPENED * len(_FORMATTING)
-    return reopenable * tags > limits.REOPENED_TAGS or names.count(b"body") + names.count(b"html") > 4
+    lowered = html.lower()
+    names = _PILING_TAGS.findall(lowered)
+    if names.count(b"body") + names.count(b"html") > 4:
+        return True
+    if (len(names) + _IDENTICAL_REOPENED * len(_FORMATTING)) * tags <= limits.REOPENED_TAGS:
+        return False
+    # A closer count for long pages, whose templates repeat the same few tags.
+    repeats = Counter(_TIDY_PILING_TAGS.findall(html))
+    spare = sum(max(count - _IDENTICAL_REOPENED, 0) for count in repeats.values())
+    bare = sum(b"<%b>" % name in lowered for name in _FORMATTING)
+    return (len(names) - spare + _IDENTICAL_REOPENED * bare) * tags > limits.REOPENED_TAGS
+
+
+def _has_crowded_tag(html: bytes) -> bool:
+    return _may_have_crowded_tag(html) and not _UNCROWDED.fullmatch(html)
 
 
 def _may_have_crowded_tag(html: bytes) -> bool:
@@ -81,7 +110,7 @@ def _may_have_crowded_tag(html: bytes) -> bool:
 
 def _follow_tags(html: bytes) -> None:
     elements, depth_sum, root_attributes = _OpenElements(), 0, set[bytes]()
-    for _, slash, name, attributes, tail, closed_at_once in _TOKEN.findall(html):
+    for slash, name, attributes, tail, closed_at_once in _TOKEN.findall(html):
         name = name.lower()
         if len(attributes) > limits.ATTRIBUTES:
             count = sum(1 for _ in islice(_ATTRIBUTES.finditer(attributes), limits.ATTRIBUTES + 1))

@@ -62,30 +62,35 @@ class InlineWriter:
 
         This is the hot loop. It keeps its own stack, since pages that never close their tags nest thousands deep.
         """
-        write, handler_of, text_tag = self.pieces.append, self._handlers.get, _TEXT
-        stack: list[tuple[LexborNode | None, Visit | None]] = []
+        pieces, handler_of, text_tag = self.pieces, self._handlers.get, _TEXT
+        stack: list[Any] = []  # the nodes to go on with, and the visits to end
         for parent in parents:
             node = parent.first_child
             while True:
                 if node is None:
                     if not stack:
                         break
-                    node, visit = stack.pop()
-                    if visit is not None:
+                    if (visit := stack.pop()) is not None:
                         next(visit, None)
+                    node = stack.pop()
                 elif (tag := node.tag_id) == text_tag:
-                    write(node.text_content or "")
+                    # Most blocks have a line feed before them, which would be a line to tidy and throw away.
+                    if (text := node.text_content) and (pieces or text != "\n"):
+                        pieces.append(text)
                     node = node.next
                 elif (handler := handler_of(tag)) is None:
-                    stack.append((node.next, None))
+                    if (following := node.next) is not None:
+                        stack.append(following)
+                        stack.append(None)
                     node = node.first_child
                 elif (visit := handler(self, node)) is None:
                     node = node.next
                 else:
                     next(visit)
-                    stack.append((node.next, visit))
+                    stack.append(node.next)
+                    stack.append(visit)
                     node = node.first_child
-            write(ending)
+            pieces.append(ending)
 
     def break_line(self, _: LexborNode | None = None) -> None:
         """Markup cannot span lines: an open link ends here, and open emphasis is given up."""
@@ -162,11 +167,18 @@ class InlineWriter:
         self.markup_characters += 5 if self._in_link else len(image) - 2
         self.pieces.append(image)
 
-    def _bold(self, _: LexborNode) -> Visit:
-        return self._emphasis("2")
+    def _bold(self, node: LexborNode) -> Visit | None:
+        return self._emphasise(node, "2")
 
-    def _italic(self, _: LexborNode) -> Visit:
-        return self._emphasis("1")
+    def _italic(self, node: LexborNode) -> Visit | None:
+        return self._emphasise(node, "1")
+
+    def _emphasise(self, node: LexborNode, stars: str) -> Visit | None:
+        child = node.first_child
+        if child is None or not (text := child.text_content) or child.next is not None or text.strip() is not text:
+            return self._emphasis(stars)
+        self.pieces.append(text if self._emphasised else f"{EMPHASIS}{stars}{text}{EMPHASIS}")
+        return None
 
     def _emphasis(self, stars: str) -> Visit:
         if self._emphasised:

@@ -25,7 +25,6 @@ EMPHASIS = "\ud903"
 LETTER = re.compile("[0-9A-Za-z\xc0-\u1fff\u3040-\ud7a3]")
 """Or digit. `str.isalnum` would tie the text of pages to the Unicode version of each Python."""
 
-_EMPHASISED = re.compile(f"{EMPHASIS}([12])([^{EMPHASIS}]*+){EMPHASIS}")
 _BANG_BEFORE_LINK = re.compile(r"!(?=\[)")
 
 
@@ -42,16 +41,20 @@ def escape_start(line: str) -> str:
 
 def finish(blocks: list[str]) -> list[str]:
     text = escape_inline(drop_invisible(BLOCK.join(blocks)))
-    text = _EMPHASISED.sub(_emphasis, _BANG_BEFORE_LINK.sub(r"\\!", text))
+    text = _with_stars(_BANG_BEFORE_LINK.sub(r"\\!", text))
     for mark, stand_in in _STAND_INS.items():
         text = text.replace(stand_in, mark)
     return text.replace(BREAK, "<br>").split(BLOCK)
 
 
-def _emphasis(match: re.Match[str]) -> str:
+def _with_stars(text: str) -> str:
     """Stars are left out where they would split a word or run into other stars."""
-    start, end = match.span()
-    before, after = match.string[start - 1 : start], match.string[end : end + 1]
-    if after == EMPHASIS or LETTER.search(before + after):
-        return match[2]
-    return f"*{match[2]}*" if match[1] == "1" else f"**{match[2]}**"
+    parts = text.split(EMPHASIS)
+    last = len(parts) - 2
+    for at in range(1, last + 1, 2):
+        marked, after = parts[at], parts[at + 1][:1]
+        if (not after and at < last) or LETTER.search(parts[at - 1][-1:] + after):
+            parts[at] = marked[1:]
+        else:
+            parts[at] = f"*{marked[1:]}*" if marked[0] == "1" else f"**{marked[1:]}**"
+    return "".join(parts)

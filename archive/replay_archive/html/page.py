@@ -1,12 +1,12 @@
 """What the walk makes of a page: a flat list of Markdown blocks, and which element holds which of them."""
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from selectolax.lexbor import LexborNode
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     TEXT = auto()
     HEADING = auto()
     CODE = auto()

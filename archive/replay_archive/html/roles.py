@@ -1,13 +1,13 @@
 """The part that an element plays in its page, told by its tag and by the words that authors name it with."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 
-class Role(Enum):
+class Role(IntEnum):
     MAIN = auto()
     ARTICLE = auto()
     FRAME = auto()

@@ -7,8 +7,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _METADATA_TAGS = frozenset({"meta", "title", "script", "time", "base"})
 _WANTED = (
-    ':is(meta, title, script, time, base, [colspan], [rowspan], [hidden], [style*="none" i], [style*="hidden" i],'
-    " .sortkey, .hidden, .d-none)"
+    'meta, title, script, time, base, [colspan], [rowspan], [hidden], [style*="none" i][style*="display" i],'
+    ' [style*="hidden" i][style*="visibility" i], .sortkey, .hidden, .d-none'
 )
 
 Attributes = dict[str, str | None]
@@ -26,12 +26,13 @@ class Survey:
 
 def survey(tree: LexborHTMLParser) -> Survey:
     found = Survey()
-    for node in tree.css(_WANTED):
+    # A node is listed once for each selector that it matches; `:is()` would prevent that, but is slower.
+    for identity, node in {node.mem_id: node for node in tree.css(_WANTED)}.items():
         tag, attributes = node.tag or "", node.attributes
         if tag in _METADATA_TAGS:
             found.metadata[tag].append(node)
         elif "colspan" in attributes or "rowspan" in attributes:
-            found.spans[node.mem_id] = attributes
+            found.spans[identity] = attributes
         style = (attributes.get("style") or "").lower()
         if "display" in style or "hidden" in style or "class" in attributes or "hidden" in attributes:
             found.maybe_hidden.append((node, attributes))

@@ -12,7 +12,7 @@ import tantivy
 
 from replay_index.v1.folding import UNSPACED, fold
 
-_MAX_WORD_CHARS = 64
+MAX_WORD_CHARS = 64
 _LETTER = f"[^ 0-9.,'+#{UNSPACED}]"
 _NUMBER = r"[0-9]{1,3}(?:,[0-9]{3}(?![0-9]))+(?:\.[0-9]+)?|[0-9]+(?:\.[0-9]+)*"
 _TOKEN = re.compile(
@@ -23,6 +23,7 @@ _TOKEN = re.compile(
 )
 _WORD_PART = re.compile(rf"{_LETTER}+|[0-9.]+")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+_SUFFIX_ENDS = frozenset("cdegilmnrsty")
 _STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
 
 
@@ -34,7 +35,11 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    return [_token(match) for match in _TOKEN.finditer(fold(text))]
+    return tokenize_folded(fold(text))
+
+
+def tokenize_folded(folded: str) -> list[Token]:
+    return list(map(_token, _TOKEN.finditer(folded)))
 
 
 def words_of(text: str) -> list[str]:
@@ -51,17 +56,18 @@ def _token(match: re.Match[str]) -> Token:
     if kind == "unspaced":
         return Token(list(text), list(map(add, text, text[1:])))
     if kind == "initials":
-        return Token(text.split("."), [text.replace(".", "")[:_MAX_WORD_CHARS]])
+        return Token(text.split("."), [text.replace(".", "")[:MAX_WORD_CHARS]])
     if kind == "symbolic":
         return Token([text], [])
     text = text.replace(",", "")
     parts = _WORD_PART.findall(text)
-    compounds = [text[:_MAX_WORD_CHARS]] if len(parts) > 1 else []
+    compounds = [text[:MAX_WORD_CHARS]] if len(parts) > 1 else []
     if parts[-1].count(".") > 1:
-        compounds.append(".".join(parts[-1].split(".", 2)[:2])[:_MAX_WORD_CHARS])  # 3.10 finds 3.10.2
+        compounds.append(".".join(parts[-1].split(".", 2)[:2])[:MAX_WORD_CHARS])  # 3.10 finds 3.10.2
     return Token(list(map(stem, parts)), compounds)
 
 
 def stem(word: str) -> str:
-    word = word[:_MAX_WORD_CHARS]
-    return _STEMMER.analyze(word)[0] if len(word) > 2 and word.isascii() and word.isalpha() else word
+    word = word[:MAX_WORD_CHARS]
+    may_have_suffix = len(word) > 2 and word[-1] in _SUFFIX_ENDS and word.isascii() and word.isalpha()
+    return _STEMMER.analyze(word)[0] if may_have_suffix else word
