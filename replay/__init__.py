@@ -14,6 +14,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from replay.checking import check
     from replay.evaluation import score
+    from replay.runs import (
+        AgentModel,
+        AgentTools,
+        ContextOverflowError,
+        ModelError,
+        ModelSettings,
+        OutOfBudget,
+        Rerun,
+        RunProgress,
+        compare,
+        rerun,
+        rescore,
+        run,
+    )
     from replay_archive.errors import ReplayError, UsageError
     from replay_archive.problems import Problem
     from replay_harness.evidence import Check, CheckedCell
@@ -26,15 +40,21 @@ if TYPE_CHECKING:
     from replay_index.tools import Tools
 
 __all__ = [
+    "AgentModel",
+    "AgentTools",
     "BuildError",
     "BuildReport",
     "CellScore",
     "Check",
     "CheckedCell",
+    "ContextOverflowError",
     "Filters",
     "Hit",
     "Judge",
     "Matches",
+    "ModelError",
+    "ModelSettings",
+    "OutOfBudget",
     "Outcome",
     "Page",
     "PageMiss",
@@ -42,6 +62,8 @@ __all__ = [
     "Problem",
     "Raw",
     "ReplayError",
+    "Rerun",
+    "RunProgress",
     "Score",
     "Snapshot",
     "SnapshotError",
@@ -50,7 +72,11 @@ __all__ = [
     "UsageError",
     "build_snapshot",
     "check",
+    "compare",
     "load_tasks",
+    "rerun",
+    "rescore",
+    "run",
     "score",
 ]
 
@@ -68,6 +94,7 @@ _HOMES = (
     "replay_index.build.pipeline",
     "replay_harness.evidence",
     "replay.checking",
+    "replay.runs",
 )
 
 
