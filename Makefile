@@ -3,6 +3,7 @@ VENV ?= .venv
 SNAPSHOT ?= $(or $(REPLAY_SNAPSHOT),data/snapshot)
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+YARDSTICKS := $(VENV)/yardsticks/bin
 DEMO_WARC := data/demo.warc.gz
 
 .PHONY: help install extras index serve demo test bench lint lock
@@ -53,13 +54,15 @@ demo: install
 test: $(VENV)/.group-test
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
-bench: $(VENV)/.group-bench $(VENV)/.extras $(VENV)/pywb/bin/wayback
-	$(BIN)/python -m tests.bench --pywb $(VENV)/pywb/bin $(ARGS)
+bench: $(VENV)/.group-bench $(VENV)/.extras $(YARDSTICKS)/wayback
+	$(BIN)/python -m tests.bench --yardsticks $(YARDSTICKS) $(ARGS)
 
-# pywb holds its own dependencies at old versions.
-$(VENV)/pywb/bin/wayback:
-	@$(PYTHON) -m venv $(VENV)/pywb
-	@$(VENV)/pywb/bin/python -m pip --quiet --disable-pip-version-check install pywb==2.10.0 'setuptools<80'
+# Apart, since these need other versions of our own dependencies.
+$(YARDSTICKS)/wayback:
+	@echo 'Installing pywb and trafilatura ...' >&2
+	@$(PYTHON) -m venv $(VENV)/yardsticks
+	@$(YARDSTICKS)/python -m pip --quiet --disable-pip-version-check install \
+		pywb==2.10.0 'setuptools<80' trafilatura==2.4.0 tantivy==0.27.0 starlette 'uvicorn[standard]'
 
 lint: $(VENV)/.group-lint $(VENV)/.extras
 	$(BIN)/ruff check .

@@ -1,6 +1,5 @@
 """The `replay` command."""
 
-import pkgutil
 from importlib import import_module
 from typing import Any
 
@@ -9,18 +8,33 @@ import click
 from replay.cli import commands
 from replay_archive.errors import ReplayError, UsageError
 
+GROUPS = {
+    "Build a frozen web": ("demo", "index", "capture", "record"),
+    "Search and read it": ("search", "page", "serve", "mcp", "exec"),
+    "Run agents on it": ("run", "rerun", "compare"),
+    "Evaluate answers": ("score", "check", "review", "coverage"),
+    "Share it": ("info", "verify", "pack", "unpack"),
+}
+
 
 class Commands(click.Group):
     """Loads a command only when it is asked for, and turns expected errors into messages."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+        return [name for names in GROUPS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for title, names in GROUPS.items():
+            with formatter.section(title):
+                found = ((name, self.get_command(ctx, name)) for name in names)
+                formatter.write_dl([(name.ljust(width), each.get_short_help_str(99)) for name, each in found if each])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -29,7 +29,7 @@ def main():
         ("pages", SHARED / "data/wiki/pages.warc.gz", "a WARC file, or a folder of HTML files"),
         ("baseline", SHARED / "accept/baseline.py", "a script with replay's `index` and `serve`, to compare with"),
         ("answers", SHARED / "data/scoring", "a folder with tasks/ and answers.jsonl"),
-        ("pywb", Path(".venv/pywb/bin"), "the folder of pywb's commands"),
+        ("yardsticks", Path(".venv/yardsticks/bin"), "the commands of an environment with pywb and trafilatura"),
     ):
         parser.add_argument(f"--{name}", type=Path, default=default, metavar="PATH", help=meaning)
     parser.add_argument("--documents", type=int, nargs="+", default=[100_000, 1_000_000], help="the sizes for scale")

@@ -2,7 +2,6 @@
 
 import random
 import re
-import sys
 from functools import cached_property
 from urllib.parse import quote
 
@@ -48,7 +47,7 @@ class Corpus:
 
     @cached_property
     def baseline(self):
-        return [sys.executable, self.path("baseline")]
+        return [self.path("yardsticks") / "python", self.path("baseline")]
 
     @cached_property
     def baseline_build(self):

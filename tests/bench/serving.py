@@ -16,7 +16,7 @@ LOAD_SECONDS = 60
 
 
 def captured_pages(corpus):
-    commands, home = corpus.path("pywb"), corpus.scratch / "pywb"
+    commands, home = corpus.path("yardsticks"), corpus.scratch / "pywb"
     home.mkdir()
     run(commands / "wb-manager", "init", "all", cwd=home)
     run(commands / "wb-manager", "add", "all", corpus.warc, cwd=home)
