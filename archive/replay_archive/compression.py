@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import IO, Protocol
+from typing import IO, Protocol, cast
 
 import zstandard
 from zlib_ng import zlib_ng  # twice as fast as zlib, and as strict about damage
@@ -18,7 +18,8 @@ _MAX_DICTIONARY_BYTES = 32 << 20
 _BLOCK_BYTES = 1 << 20
 # A member up to this size is held back until its checksum has been seen.
 _HELD_BYTES = 8 << 20
-DECOMPRESSION_ERRORS = (zlib.error, zlib_ng.error, zstandard.ZstdError, lzma.LZMAError, OSError)
+_GZIP_ERROR = cast(type[Exception], zlib_ng.error)  # its stubs call it an instance
+DECOMPRESSION_ERRORS = (zlib.error, _GZIP_ERROR, zstandard.ZstdError, lzma.LZMAError, OSError)
 
 
 class Trust(IntEnum):

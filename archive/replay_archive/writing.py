@@ -53,7 +53,7 @@ def escape_cell(text: str) -> str:
 def pipe_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The cells are Markdown already, and each row is as long as the header."""
     body = " |\n| ".join(map(" | ".join, rows))
-    lines = _FALSE_RULE.sub(r"\n| \\", f"\n| {body} |") if body else ""
+    lines = _FALSE_RULE.sub(lambda start: start[0] + "\\", f"\n| {body} |") if body else ""
     return f"| {' | '.join(header)} |\n|{' --- |' * len(header)}{lines}"
 
 

@@ -97,6 +97,14 @@ def test_metadata_from_json_ld():
     assert (document.title, document.published, document.site_name) == ("Heading", "2019-11-20", "Café")
 
 
+@pytest.mark.parametrize("zero", ["\0", "&#0;"])
+@pytest.mark.parametrize(
+    "holder", ["<p>a{}b", "<pre>a{}b", "<textarea>a{}b", "<img alt='a{}b'>", "<math><![CDATA[a{}b]]>", "<table>a{}b"]
+)
+def test_a_zero_byte_is_not_taken_for_the_end_of_a_link(holder, zero):
+    assert full(holder.format(zero)).count("]") == holder.count("<img")
+
+
 @pytest.mark.parametrize(
     ("html", "published"),
     [

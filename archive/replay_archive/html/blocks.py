@@ -13,7 +13,7 @@ from replay_archive.html.tables import write_table
 from replay_archive.html.tables.grid import lay_out
 from replay_archive.html.tables.reading import holds_data, read_table
 from replay_archive.targets import Targets
-from replay_archive.writing import INVISIBLE, clean_lines, drop_invisible, fence
+from replay_archive.writing import INVISIBLE, clean_lines, fence
 
 _TEXT = Kind.TEXT  # Looking up an enum member is slow enough to show in a profile.
 _RISKY_STARTS = frozenset("0123456789#-+:>|=~" + INVISIBLE)
@@ -29,12 +29,11 @@ _INTEGER = re.compile(r"[0-9]{1,8}")
 
 def write_page(body: LexborNode, targets: Targets, spans: Spans) -> Page:
     writer = _PageWriter(targets, spans)
-    writer.write_each([body])
+    writer.write(body)
     writer.break_line()
     page = writer.page
     page.regions.append(Region(body, 0, len(page.blocks)))
-    if page.blocks:
-        page.blocks = marks.finish(page.blocks)
+    page.blocks = list(map(marks.finish, page.blocks))
     return page
 
 
@@ -67,7 +66,7 @@ class _PageWriter(InlineWriter):
         words = "".join(pieces).split()
         pieces.clear()
         if words and words[0][0] in _RISKY_STARTS:
-            words = drop_invisible(" ".join(words)).split()
+            words = marks.drop_invisible(" ".join(words)).split()
         if not words:
             return
         text = " ".join(words)
@@ -203,13 +202,13 @@ class _PageWriter(InlineWriter):
     def _table(self, node: LexborNode) -> Visit | None:
         if self._wrappers > _MAX_INSPECTED_DEPTH and node.css_first("td table, th table, caption table"):
             return self._wrapper(node)
-        table = read_table(node)
+        table = read_table(node, self._spans)
         if not holds_data(table):
             return self._wrapper(node)
         self.break_line()
         cells = self._cells
         cells.link_characters = cells.markup_characters = 0
-        grid = lay_out(table, self._spans)
+        grid = lay_out(table)
         self._table_cells += len(grid) * len(grid[0])
         limits.check(self._table_cells, limits.TABLE_CELLS, "table cells")
         written = write_table(table, grid, cells)

@@ -9,6 +9,7 @@ from replay_archive.markdown import strip_markup
 
 # Prose in clutter counts too, for less: wrappers of a whole page often have names like "has-ads" or "right-rail".
 _DISCOUNTS = {Role.COMMENTS: 0.03, Role.FRAME: 0.1, Role.MENU: 0.2, Role.CLUTTER: 0.2, Role.ASIDE: 0.3}
+_CONTENT = (Role.MAIN, Role.ARTICLE)
 _CONTENT_WEIGHT = 1.5
 _PARAGRAPH_TAGS = frozenset({"p", "blockquote", "ul", "ol", "dl"})
 _HEADLINE_LENGTH = 2_000
@@ -33,7 +34,7 @@ def find_headline(outline: Outline, title: str) -> int | None:
 def find_core(outline: Outline, headline: int | None) -> int:
     """Prose counts in full for the region whose paragraphs they are, and half as much for each further out."""
     totals = Totals(outline.prose)
-    within = [totals.of(region) for region in outline.regions]
+    within = list(map(totals.of, outline.regions))
     scores = within.copy()
     for number, region in enumerate(outline.regions[:-1]):
         if not within[number]:
@@ -50,7 +51,7 @@ def _weights(outline: Outline, headline: int | None) -> list[float]:
     weights = [1.0] * len(outline.regions)
     for number in reversed(range(len(weights) - 1)):
         role, region, weight = outline.roles[number], outline.regions[number], weights[outline.parents[number]]
-        if role in (Role.MAIN, Role.ARTICLE):
+        if role in _CONTENT:
             weight = _CONTENT_WEIGHT if weight > _DISCOUNTS[Role.FRAME] else weight
         elif role in _DISCOUNTS and (headline is None or not region.start <= headline < region.end):
             weight = min(weight, _DISCOUNTS[role])

@@ -55,7 +55,7 @@ _UNCROWDED = re.compile(
     rb"|/?[a-zA-Z][^\s/>]*+(?:%b){0,%d}+[\s/]*+(?![^>])|(?!/?[a-zA-Z])))*+[^<]*+"
     % (_COMMENT, _RAW_TEXT, _ATTRIBUTE, limits.ATTRIBUTES)
 )
-_PILING_TAGS = re.compile(rb"<([bisu]|body|html|big|code|em|font|s(?:mall|trike|trong)|tt)[\s/]")
+_PILING_TAGS = re.compile(rb"<(?:b(?:ody|ig|)|code|em|font|html|i|s(?:mall|trike|trong|)|tt|u)[\s/]")
 _TIDY_PILING_TAGS = re.compile(rb'<(?:%b)(?: [a-z-]++="[^"<]*+")++>' % b"|".join(sorted(_FORMATTING)))
 _END_AFTER_QUOTE = re.compile(rb'">(?<![=\s]">)')
 _DOUBLE_QUOTED_END = re.compile(rb"""=\s*+"[^">]*+>""")
@@ -81,7 +81,7 @@ def _may_pile_up(html: bytes, tags: int) -> bool:
     """Any tag can make the parser reopen all unclosed formatting, and each <body> adds its attributes to the first."""
     lowered = html.lower()
     names = _PILING_TAGS.findall(lowered)
-    if names.count(b"body") + names.count(b"html") > 4:
+    if sum(name.startswith((b"<body", b"<html")) for name in names) > 4:
         return True
     if (len(names) + _IDENTICAL_REOPENED * len(_FORMATTING)) * tags <= limits.REOPENED_TAGS:
         return False

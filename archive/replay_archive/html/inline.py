@@ -1,7 +1,7 @@
 """The walk over a tree, and the Markdown of everything that fits within a line."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
@@ -43,7 +43,7 @@ _TEXT = next(LexborHTMLParser("<p>text").tags("p")[0].iter(include_text=True)).t
 
 
 class InlineWriter:
-    """Writes elements as the text of a table cell: blocks become line breaks. Whitespace is left raw."""
+    """Writes elements as the text of a table cell: blocks become line breaks."""
 
     def __init__(self, targets: Targets) -> None:
         self.pieces: list[str] = []
@@ -57,40 +57,52 @@ class InlineWriter:
         self._emphasised = False
         self._breaks = 0
 
-    def write_each(self, parents: Iterable[LexborNode], ending: str = "") -> None:
-        """Writes what is inside each parent, then `ending`.
+    def write(self, parent: LexborNode) -> None:
+        """Writes what is inside `parent`.
 
         This is the hot loop. It keeps its own stack, since pages that never close their tags nest thousands deep.
         """
-        pieces, handler_of, text_tag = self.pieces, self._handlers.get, _TEXT
-        stack: list[Any] = []  # the nodes to go on with, and the visits to end
-        for parent in parents:
-            node = parent.first_child
-            while True:
-                if node is None:
-                    if not stack:
-                        break
-                    if (visit := stack.pop()) is not None:
-                        next(visit, None)
-                    node = stack.pop()
-                elif (tag := node.tag_id) == text_tag:
-                    # Most blocks have a line feed before them, which would be a line to tidy and throw away.
-                    if (text := node.text_content) and (pieces or text != "\n"):
-                        pieces.append(text)
-                    node = node.next
-                elif (handler := handler_of(tag)) is None:
-                    if (following := node.next) is not None:
-                        stack.append(following)
-                        stack.append(None)
-                    node = node.first_child
-                elif (visit := handler(self, node)) is None:
-                    node = node.next
-                else:
-                    next(visit)
-                    stack.append(node.next)
-                    stack.append(visit)
-                    node = node.first_child
-            pieces.append(ending)
+        pieces, handlers, text_tag = self.pieces, self._handlers, _TEXT
+        stack: list[tuple[LexborNode | None, Visit | None]] = []
+        node = parent.first_child
+        while True:
+            if node is None:
+                if not stack:
+                    return
+                node, visit = stack.pop()
+                if visit is not None:
+                    next(visit, None)
+            elif (tag := node.tag_id) == text_tag:
+                # Most blocks have a line feed before them, which would be a line to tidy and throw away.
+                if (text := node.text_content) and (pieces or text != "\n"):
+                    pieces.append(text)
+                node = node.next
+            elif tag not in handlers:
+                if (following := node.next) is not None:
+                    stack.append((following, None))
+                node = node.first_child
+            elif (visit := handlers[tag](self, node)) is None:
+                node = node.next
+            else:
+                next(visit)
+                stack.append((node.next, visit))
+                node = node.first_child
+
+    def cell_texts(self, cells: list[LexborNode]) -> list[str]:
+        texts, pieces = [], self.pieces
+        for cell in cells:
+            if (child := cell.first_child) is None:
+                texts.append("")
+                continue
+            if (text := child.text_content) is None or child.next is not None:
+                self.write(cell)
+                text = "".join(pieces)
+                pieces.clear()
+            text = " ".join(text.split())
+            if BREAK in text:
+                text = BREAK.join(filter(None, map(str.strip, text.split(BREAK))))
+            texts.append(text.replace("|", f"{BACKSLASH}|") if "|" in text else text)
+        return texts
 
     def break_line(self, _: LexborNode | None = None) -> None:
         """Markup cannot span lines: an open link ends here, and open emphasis is given up."""

@@ -1,31 +1,39 @@
 """Stand-ins for Markdown's punctuation while a page is written.
 
 Escaping each text node costs more than the rest of the walk. So page text goes out raw, our own punctuation goes
-out as lone surrogates, which the parser never yields, and `finish` escapes the whole page and swaps them in at once.
+out as characters that the parser never yields, and `finish` escapes a whole block and swaps them in at once. They are
+lone surrogates, but for the commonest: NUL ends a link's label, which keeps most lines at one byte a character.
 """
 
 import re
 
-from replay_archive.writing import BLOCK_START, drop_invisible, escape_inline
+from replay_archive.writing import BLOCK_START, INVISIBLE, escape_inline
 
-_STAND_INS = {mark: chr(0xD800 + ord(mark)) for mark in "[]*`\\<!"}
+CLOSE = "\0"
+_RARE_STAND_INS = {mark: chr(0xD800 + ord(mark)) for mark in "[*`\\<!"}
+_STAND_INS = _RARE_STAND_INS | {"]": CLOSE}
 _VERBATIM = str.maketrans(_STAND_INS)
 
-CLOSE = _STAND_INS["]"]
 TICK = _STAND_INS["`"]
 BACKSLASH = _STAND_INS["\\"]
 IMAGE = _STAND_INS["!"] + _STAND_INS["["]
 BREAK = "\ud900"
 """A line break inside a cell."""
-CELL = "\ud901"
-BLOCK = "\ud902"
 EMPHASIS = "\ud903"
 """Surrounds emphasised text, whose first character is then the number of stars."""
 
 LETTER = re.compile("[0-9A-Za-z\xc0-\u1fff\u3040-\ud7a3]")
 """Or digit. `str.isalnum` would tie the text of pages to the Unicode version of each Python."""
 
+
 _BANG_BEFORE_LINK = re.compile(r"!(?=\[)")
+_UNSEEN = INVISIBLE.replace(CLOSE, "")
+_INVISIBLE = re.compile(f"[{_UNSEEN}]")
+_RARE = re.compile(rf"[*`\\<!{''.join(_RARE_STAND_INS.values())}{_UNSEEN}]")
+
+
+def drop_invisible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
 
 
 def verbatim(text: str) -> str:
@@ -39,12 +47,19 @@ def escape_start(line: str) -> str:
     return f"{start[0]}{BACKSLASH}{line[start.end() :]}" if start else line
 
 
-def finish(blocks: list[str]) -> list[str]:
-    text = escape_inline(drop_invisible(BLOCK.join(blocks)))
-    text = _with_stars(_BANG_BEFORE_LINK.sub(r"\\!", text))
-    for mark, stand_in in _STAND_INS.items():
-        text = text.replace(stand_in, mark)
-    return text.replace(BREAK, "<br>").split(BLOCK)
+def finish(block: str) -> str:
+    """Most blocks hold nothing but words, links and emphasis, and one scan tells."""
+    if rare := _RARE.search(block):
+        visible = block[: rare.start()] + drop_invisible(block[rare.start() :])
+        block = "\\!".join(_BANG_BEFORE_LINK.split(escape_inline(visible)))
+    elif "]" in block:
+        block = escape_inline(block)
+    if EMPHASIS in block:
+        block = _with_stars(block)
+    if rare:
+        for mark, stand_in in _RARE_STAND_INS.items():
+            block = block.replace(stand_in, mark)
+    return block.replace(CLOSE, "]").replace(BREAK, "<br>")
 
 
 def _with_stars(text: str) -> str:

@@ -9,6 +9,7 @@ from replay_archive.html.roles import Role, role_of
 
 _SENTENCE = 50
 """Characters outside links from which a block counts as prose."""
+_MENU = Role.MENU  # Looking up an enum member is slow enough to show in a profile.
 _NOT_A_MENU = 200
 _LIST_ITEM = re.compile(r"\s*+(?:-|[0-9]++\.) ")
 
@@ -61,7 +62,7 @@ class Outline:
 
     def _role(self, region: Region) -> Role | None:
         role = role_of(region.node, self.blocks[region.start])
-        if role is Role.MENU:
+        if role is _MENU:
             # A restaurant's menu is called a menu too, but is not made of links.
             size = self.size_totals.of(region)
             return None if size > _NOT_A_MENU and self.link_totals.of(region) < 0.25 * size else role

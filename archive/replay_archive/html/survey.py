@@ -12,8 +12,8 @@ _WANTED = (
 )
 
 Attributes = dict[str, str | None]
-Spans = dict[int, Attributes]
-"""The attributes of the cells that may span rows or columns, by their node's `mem_id`."""
+Spans = dict[int, dict[int, Attributes]]
+"""The attributes of the cells that may span rows or columns, by the `mem_id` of their row and then by their own."""
 
 
 @dataclass(slots=True)
@@ -31,8 +31,8 @@ def survey(tree: LexborHTMLParser) -> Survey:
         tag, attributes = node.tag or "", node.attributes
         if tag in _METADATA_TAGS:
             found.metadata[tag].append(node)
-        elif "colspan" in attributes or "rowspan" in attributes:
-            found.spans[identity] = attributes
+        elif ("colspan" in attributes or "rowspan" in attributes) and (row := node.parent):
+            found.spans.setdefault(row.mem_id, {})[identity] = attributes
         style = (attributes.get("style") or "").lower()
         if "display" in style or "hidden" in style or "class" in attributes or "hidden" in attributes:
             found.maybe_hidden.append((node, attributes))

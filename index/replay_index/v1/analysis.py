@@ -24,6 +24,7 @@ _TOKEN = re.compile(
 _WORD_PART = re.compile(rf"{_LETTER}+|[0-9.]+")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _SUFFIX_ENDS = frozenset("cdegilmnrsty")
+"""The last letters of all suffixes that the stemmer changes."""
 _STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
 
 

@@ -1,13 +1,10 @@
 """Writes a table of data as a pipe table."""
 
 from dataclasses import dataclass
-from itertools import repeat
-
-from selectolax.lexbor import LexborNode
 
 from replay_archive import page_limits as limits
 from replay_archive.html.inline import InlineWriter
-from replay_archive.html.marks import BACKSLASH, BREAK, CELL, escape_start
+from replay_archive.html.marks import BREAK, escape_start
 from replay_archive.html.page import Kind
 from replay_archive.html.tables.grid import Grid, is_banner, without_blanks
 from replay_archive.html.tables.header import is_title, joined_header, lift_header, plain_header
@@ -25,7 +22,7 @@ class Written:
 
 
 def write_table(table: Table, grid: Grid, writer: InlineWriter) -> Written:
-    texts = _cell_texts([*table.cells, table.caption] if table.caption else table.cells, writer)
+    texts = writer.cell_texts([*table.cells, table.caption] if table.caption else table.cells)
     written = sum(map(len, texts))
     caption = texts.pop() if table.caption else ""
     texts.append("")  # for the places that no cell covers, numbered -1
@@ -61,14 +58,3 @@ def _check_repeats(grid: Grid, texts: list[str]) -> None:
     if max(map(len, texts)) * len(grid) * len(grid[0]) > limits.OUTPUT_CHARACTERS:
         repeated = sum(len(texts[cell]) for row in grid for cell in row)
         limits.check(repeated, limits.OUTPUT_CHARACTERS, "characters of text")
-
-
-def _cell_texts(cells: list[LexborNode], writer: InlineWriter) -> list[str]:
-    """All cells are tidied as one string, which is several times faster than one by one."""
-    pieces = writer.pieces
-    writer.write_each(cells, CELL)
-    text = " ".join("".join(pieces).split()).replace("|", f"{BACKSLASH}|")
-    pieces.clear()
-    if BREAK in text:
-        text = BREAK.join(filter(None, map(str.strip, text.split(BREAK))))
-    return list(map(str.strip, text.split(CELL)[:-1], repeat(f" {BREAK}")))

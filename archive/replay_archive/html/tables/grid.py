@@ -2,23 +2,18 @@
 
 import re
 from functools import lru_cache
-from operator import attrgetter
 
 from replay_archive import page_limits as limits
-from replay_archive.html.survey import Attributes, Spans
 from replay_archive.html.tables.reading import Table
 
 _SPAN = re.compile(r"\s*\+?0*([0-9]{1,7})")
-_ID = attrgetter("mem_id")
 
 Grid = list[list[int]]
 """For each row and column, the number of the cell that covers it; -1 where none does."""
 
 
-def lay_out(table: Table, spans: Spans) -> Grid:
-    attributes = map(spans.get, map(_ID, table.cells)) if spans else ()
-    spanning = {number: each for number, each in enumerate(attributes) if each}
-    grid = _spanned_grid(table, spanning) if spanning else list(map(list, table.rows))
+def lay_out(table: Table) -> Grid:
+    grid = _spanned_grid(table) if table.spanning else list(map(list, table.rows))
     width = max(map(len, grid))
     limits.check(width * len(grid), limits.TABLE_CELLS, "table cells")
     for row in grid:
@@ -27,7 +22,8 @@ def lay_out(table: Table, spans: Spans) -> Grid:
     return grid
 
 
-def _spanned_grid(table: Table, spanning: dict[int, Attributes]) -> Grid:
+def _spanned_grid(table: Table) -> Grid:
+    spanning = table.spanning
     grid: Grid = []
     hanging: dict[int, tuple[int, int]] = {}  # column -> the cell that reaches down into it, and its last row
     area = 0

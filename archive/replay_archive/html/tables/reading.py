@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from replay_archive.html.inline import tag_id
+from replay_archive.html.survey import Attributes, Spans
 
 _TR, _TD, _TH, _CAPTION, _HEAD, _BODY, _FOOT = map(tag_id, ("tr", "td", "th", "caption", "thead", "tbody", "tfoot"))
 _LONG_CELL = 300
@@ -21,35 +22,51 @@ class Table:
     """For each row, the row at which its thead, tbody or tfoot ends."""
     headers: set[int] = field(default_factory=set)
     head_rows: int = 0
+    spanning: dict[int, Attributes] = field(default_factory=dict)
+    """The attributes of the cells that may span rows or columns."""
 
 
-def read_table(node: LexborNode) -> Table:
+def read_table(node: LexborNode, spans: Spans) -> Table:
     table = Table(node)
-    children = list(node.iter())
-    groups = [child for child in children if child.tag_id in (_HEAD, _BODY, _FOOT)]
-    table.caption = next((child for child in children if child.tag_id == _CAPTION), None)
-    cells, rows = table.cells, table.rows
-    for group in sorted(groups, key=lambda group: group.tag_id == _FOOT):
-        first_row = len(rows)
-        for row in group.iter():
-            if row.tag_id == _TR:
-                start = len(cells)
-                for cell in row.iter():
-                    tag = cell.tag_id
-                    if tag == _TD:
-                        cells.append(cell)
-                    elif tag == _TH:
-                        table.headers.add(len(cells))
-                        cells.append(cell)
-                rows.append(range(start, len(cells)))
-        table.group_ends += [len(rows)] * (len(rows) - first_row)
-        if group.tag_id == _HEAD and first_row == 0:
-            table.head_rows = len(rows)
+    groups, feet = [], []
+    for child in node.iter():
+        if (tag := child.tag_id) in (_BODY, _HEAD):
+            groups.append(child)
+        elif tag == _FOOT:
+            feet.append(child)
+        elif tag == _CAPTION and table.caption is None:
+            table.caption = child
+    for group in groups + feet:
+        first_row = len(table.rows)
+        _read_rows(group, table, spans)
+        table.group_ends += [len(table.rows)] * (len(table.rows) - first_row)
+        if first_row == 0 and group.tag_id == _HEAD:
+            table.head_rows = len(table.rows)
     return table
 
 
+def _read_rows(group: LexborNode, table: Table, spans: Spans) -> None:
+    cells = table.cells
+    for row in group.iter():
+        if row.tag_id != _TR:
+            continue
+        start = len(cells)
+        for cell in row.iter():
+            if (tag := cell.tag_id) == _TD:
+                cells.append(cell)
+            elif tag == _TH:
+                table.headers.add(len(cells))
+                cells.append(cell)
+        numbers = range(start, len(cells))
+        table.rows.append(numbers)
+        if in_row := spans.get(row.mem_id):
+            for number in numbers:
+                if attributes := in_row.get(cells[number].mem_id):
+                    table.spanning[number] = attributes
+
+
 def holds_data(table: Table) -> bool:
-    wide_rows = sum(len(row) > 1 for row in table.rows)
+    wide_rows = len([row for row in table.rows if len(row) > 1])
     headed = bool(table.headers or table.head_rows or table.caption)
     if table.node.attrs.get("role") in ("presentation", "none") and not headed:
         return False
