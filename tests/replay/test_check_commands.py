@@ -90,7 +90,7 @@ def checks():
 
 def draw(checks, name, *options):
     run("review", checks, "--out", name, *options)
-    with open(name, encoding="utf-8-sig", newline="") as file:
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 

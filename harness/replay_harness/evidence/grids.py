@@ -1,8 +1,10 @@
 """A page's table as records under labels, read as it stands and turned on its side."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from replay_archive.markdown import Table, strip_markup
 from replay_harness.evidence.agreement import read_cell
@@ -16,6 +18,8 @@ Headings = tuple[str, ...]
 Place = tuple[int, int]  # a record and a column
 
 _MAX_TURNED_LABELS = 300
+_MAX_SCANNED_RECORDS = 500
+_MAX_MATCHES = 5_000
 _MAX_NAME_CHARS = 2_000
 
 
@@ -33,26 +37,38 @@ class Grid:
 
     def find(self, name: Name) -> list[tuple[Place, bool]]:
         """The cells that give the name, and whether each gives it exactly. A turned table has names only at the top."""
-        found = []
+        if len(self.records) > _MAX_SCANNED_RECORDS and not self.upright:
+            places = self._places.get(squeezed(name.text), [])[:_MAX_MATCHES]
+            if exact := [((r, c), True) for r, c in places if cell_spellings(self.records[r][c])[0] & name.exact]:
+                return exact
+        return list(islice(self._scan(name), _MAX_MATCHES))
+
+    def _scan(self, name: Name) -> Iterator[tuple[Place, bool]]:
         for record in self._haystack.lines_with(name.hints):
             for column, cell in enumerate(self.records[record][: 1 if self.upright else None]):
                 if len(cell) <= _MAX_NAME_CHARS and name.may_be_in(_letters(cell)):
                     whole, shorter = cell_spellings(cell)
-                    is_exact = bool(whole & name.exact)
-                    if (
-                        is_exact
-                        or whole & name.loose
-                        or shorter & name.exact
-                        or self._is_short_for(name, record, column)
-                    ):
-                        found.append(((record, column), is_exact))
-        return found
+                    if whole & name.exact:
+                        yield (record, column), True
+                    elif whole & name.loose or shorter & name.exact or self._is_short_for(name, record, column):
+                        yield (record, column), False
+
+    @cached_property
+    def _places(self) -> dict[str, list[Place]]:
+        places = defaultdict(list)
+        for n, record in enumerate(self.records):
+            for column, cell in enumerate(record):
+                places[_letters(cell)].append((n, column))
+        return dict(places)
 
     def _is_short_for(self, name: Name, record: int, column: int) -> bool:
+        letters, short = _letters(self.records[record][column]), squeezed(name.text)
+        if not name.is_text or not (letters.startswith(short) or letters.endswith(short)):
+            return False
         if column not in self._shortened:
             names = [next(iter(read_cell(each[column]).wholes), "") for each in self.records]
             self._shortened[column] = without_shared_word(names)
-        return name.is_text and bool(spellings(self._shortened[column][record]) & name.exact)
+        return bool(spellings(self._shortened[column][record]) & name.exact)
 
     @cached_property
     def _shortened(self) -> dict[int, list[str]]:

@@ -2,13 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, islice
 
 from replay_harness.evidence.wording import cased
 
 Hints = Sequence[Sequence[str]]
-"""Alternatives, each a list of `squeezed` words that must all be there, the longest first."""
+"""Alternatives, each a list of `squeezed` words that must all be there."""
 
 _BREAK = "\ue000"
 _NOT_KEPT = re.compile(rf"[^\w{_BREAK}]+|_")
@@ -20,19 +20,19 @@ class Haystack:
         self._letters = _NOT_KEPT.sub("", cased(text).lower())
         self._starts = list(accumulate((len(line) + 1 for line in self._letters.split(_BREAK)[:-1]), initial=0))
 
-    def lines_with(self, hints: Hints) -> list[int]:
-        found = set()
-        for words in hints:
-            if not words:
-                return list(range(len(self._starts) - 1))
-            at = self._letters.find(words[0])
-            while at >= 0:
-                n = bisect_right(self._starts, at) - 1
-                start, end = self._starts[n : n + 2]
-                if all(self._letters.find(word, start, end) >= 0 for word in words[1:]):
-                    found.add(n)
-                at = self._letters.find(words[0], end)
-        return sorted(found)
+    def lines_with(self, hints: Hints, limit: int | None = None) -> list[int]:
+        """The numbers of the lines, up to `limit` for each alternative."""
+        return sorted({n for words in hints for n in islice(self._holding(words), limit)})
+
+    def _holding(self, words: Sequence[str]) -> Iterator[int]:
+        rarest = min(words, key=self._letters.count) if len(words) > 1 else "".join(words)
+        at = self._letters.find(rarest)
+        while 0 <= at < len(self._letters):
+            n = bisect_right(self._starts, at) - 1
+            start, end = self._starts[n : n + 2]
+            if all(self._letters.find(word, start, end) >= 0 for word in words):
+                yield n
+            at = self._letters.find(rarest, end)
 
 
 def has_any(letters: str, hints: Hints) -> bool:

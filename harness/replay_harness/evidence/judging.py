@@ -68,7 +68,7 @@ def _passages(source: Source, names: Sequence[str], cells: Sequence[tuple[str, s
     """The lines that have most to do with the row, each with its heading and its table's header, in order."""
     wanted = [(squeezed(name), 4) for name in names] + [(squeezed(value), 2) for _, value in cells]
     wanted += [(word, 1) for title, _ in cells for word in tokens(title)]
-    lines = [line[:_MAX_LINE_CHARS] for line, _ in source.lines]
+    lines = [line[:_MAX_LINE_CHARS] for line in source.lines]
     scores, above = [], []
     heading = header = 0
     for n, line in enumerate(lines):

@@ -123,7 +123,7 @@ class Name:
             return [[str(year or day)[-2 if month else 0 :]]]
         if value.number and not value.counted:
             return [[squeezed(self.text)], [str(abs(int(value.number.value)))]]
-        return [sorted(filter(None, map(squeezed, form.split())), key=len, reverse=True) for form in self.forms]
+        return [list(filter(None, map(squeezed, form.split()))) for form in self.forms]
 
     def may_be_in(self, squeezed_text: str) -> bool:
         return has_any(squeezed_text, self.hints)

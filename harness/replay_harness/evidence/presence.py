@@ -1,36 +1,43 @@
 """Finding a value in running text, whatever it is said of."""
 
+from collections.abc import Sequence
+
 from replay_harness.evidence.agreement import Value, covers_date, read_value, same_number
 from replay_harness.evidence.finding import excerpt
 from replay_harness.evidence.labels import Label, read_label
 from replay_harness.evidence.names import short_forms
 from replay_harness.evidence.source import Source
 from replay_harness.evidence.vocabulary import aliases_of
-from replay_harness.evidence.wording import occurrences, squeezed
+from replay_harness.evidence.wording import cased, flat, occurrences, squeezed
 from replay_harness.values import find_dates, find_numbers
+
+_MAX_LINES = 300
 
 
 def line_with(source: Source, written: str, title: str) -> str | None:
     """A quote from the first line that holds the value."""
     value, label = read_value(written), read_label(title)
-    forms = [
-        form for form in (value.text, *aliases_of(written), *short_forms(written)) if squeezed(form) in source.letters
-    ]
-    for line, text in source.lines if forms else ():
-        for form in forms:
-            if spans := occurrences(form, text.lower()):
+    for form in dict.fromkeys((value.text, *aliases_of(written), *short_forms(written))):
+        for line in _lines_with(source, [squeezed(form)] if squeezed(form) else []):
+            if spans := occurrences(form, flat(line)):
                 return excerpt(line, *spans[0])
-    hints = _hints(value)
-    for line, text in source.lines if hints else ():
-        if any(hint in text for hint in hints) and (start := _start_of(value, label, text)) is not None:
+    for line in _lines_with(source, _hints(value)):
+        if (start := _start_of(value, label, cased(line))) is not None:
             return excerpt(line, start, start)
     return None
 
 
+def _lines_with(source: Source, hints: Sequence[str]) -> list[str]:
+    return [source.lines[n] for n in source.line_haystack.lines_with([[hint] for hint in hints], _MAX_LINES)]
+
+
 def _hints(value: Value) -> list[str]:
     """Digits that most spellings share, since reading every number on a page is slow."""
-    hints = [str(date.year or date.day)[-2:] for date in value.dates]
-    return [*hints, str(value.number.face.as_tuple().digits[0])] if value.number else hints
+    hints = [str(date.year or date.day) for date in value.dates]
+    if value.number:
+        digits = "".join(map(str, value.number.face.as_tuple().digits))
+        hints.append(digits.rstrip("0") or "0")
+    return hints
 
 
 def _start_of(value: Value, label: Label, text: str) -> int | None:

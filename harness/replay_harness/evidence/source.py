@@ -7,8 +7,9 @@ from functools import cached_property
 
 from replay_archive.markdown import strip_markup
 from replay_harness.evidence.finding import Finding, Verdict
+from replay_harness.evidence.haystack import Haystack
 from replay_harness.evidence.layout import Layout, read_layout
-from replay_harness.evidence.wording import cased, squeezed
+from replay_harness.evidence.wording import squeezed
 from replay_index.results import Outcome, Page, PageMiss
 from replay_index.snapshot import Snapshot
 
@@ -48,9 +49,12 @@ class Source:
         return squeezed(f"{self.title}\n{self.text}")
 
     @cached_property
-    def lines(self) -> list[tuple[str, str]]:
-        """Each line as written, and `cased`."""
-        return [(line, cased(line)) for line in self.text.split("\n") if line.strip()]
+    def lines(self) -> list[str]:
+        return [line for line in self.text.split("\n") if line.strip()]
+
+    @cached_property
+    def line_haystack(self) -> Haystack:
+        return Haystack(self.lines)
 
     @cached_property
     def layout(self) -> Layout:

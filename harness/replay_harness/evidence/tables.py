@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from replay_archive.markdown import strip_markup
@@ -18,7 +19,7 @@ from replay_harness.values import is_placeholder
 _MIN_VOTES = 3
 _MAX_SETTING_CHARS = 200
 _TELLING_CHARS = 3
-_MAX_VOTERS = 200
+_MAX_VOTERS = 24
 _MAX_RECORDS = 200
 
 
@@ -44,6 +45,7 @@ class Alignment:
         self.grid, self._claims = grid, claims
         self._setting = " ".join(grid.headings[-2:])[:_MAX_SETTING_CHARS]
         self._compared: dict[tuple[int, int], list[bool]] = {}
+        self._found: dict[tuple[Name, ...], list[Record]] = {}
         self._records: dict[int, list[Record]] = {}
 
     @cached_property
@@ -101,7 +103,10 @@ class Alignment:
 
     def records(self, row: int) -> list[Record]:
         if row not in self._records:
-            self._records[row] = self._find_records(row)
+            entity = tuple(self._claims.entities[row].values())
+            if entity not in self._found:
+                self._found[entity] = self._find_records(row)
+            self._records[row] = self._found[entity]
         return self._records[row]
 
     def _find_records(self, row: int) -> list[Record]:
@@ -165,7 +170,8 @@ class Alignment:
 
     @cached_property
     def _voters(self) -> list[int]:
-        return [row for row in range(min(len(self._claims.rows), _MAX_VOTERS)) if self.records(row)]
+        rows = range(min(len(self._claims.rows), _MAX_RECORDS))
+        return list(islice(filter(self.records, rows), _MAX_VOTERS))
 
     @cached_property
     def _fits_most_rows(self) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
-from replay.cli.options import json_option, snapshot_option
+from replay.cli.options import json_option, snapshot_option, tasks_option
 from replay.cli.output import note, print_json, print_text
 from replay.cli.progress import show_progress
 from replay_archive.errors import ReplayError
@@ -26,7 +26,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command()
 @click.argument("answer", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
-@click.option("--tasks", "task_source", metavar="PATH", help="A task file, its folder, or hf:OWNER/NAME.")
+@tasks_option(required=False)
 @click.option(
     "--responses", "responses_path", type=_FILE, help="JSON Lines or CSV of instance_id, trial_idx and response."
 )

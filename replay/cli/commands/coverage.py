@@ -4,15 +4,13 @@ from pathlib import Path
 
 import click
 
-from replay.cli.options import json_option, snapshot_option
+from replay.cli.options import json_option, snapshot_option, tasks_option
 from replay.cli.output import note, print_json
 from replay.cli.progress import show_progress
 
 
 @click.command()
-@click.option(
-    "--tasks", "task_source", required=True, metavar="PATH", help="A task file, its folder, or hf:OWNER/NAME."
-)
+@tasks_option(required=True)
 @click.option("--missing", is_flag=True, help="List every cell that is missing or out of a search's reach.")
 @snapshot_option
 @json_option

@@ -1,6 +1,7 @@
 """Following an entity through a page's sentences, to the one that gives its value."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from replay_harness.evidence.agreement import Value, read_value
@@ -18,6 +19,7 @@ from replay_harness.evidence.sections import Sections
 from replay_harness.evidence.wording import Span, years
 
 _EARLIER_SENTENCES = 2
+_MAX_SENTENCES = 300
 
 
 class _Claim(NamedTuple):
@@ -45,7 +47,7 @@ class Story:
         dated = " ".join(name.text for name in self._claims.entities[row].values() if not name.is_text)
         claim = _Claim(row, label, read_value(self._claims.rows[row][column]), label.years or years(dated))
         cued = (n for n in owners.candidates if has_cue(self._sentences[n], label))
-        return strongest(finding for n in cued for finding in self._read(owners, n, claim))
+        return strongest(finding for n in islice(cued, _MAX_SENTENCES) for finding in self._read(owners, n, claim))
 
     def _read(self, owners: Owners, n: int, claim: _Claim) -> Iterator[Finding]:
         sentence = self._sentences[n]
