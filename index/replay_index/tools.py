@@ -1,23 +1,25 @@
-"""`search`, `open` and `find` as a model sees them. The harness, MCP and HTTP all use this one rendering."""
+"""The tools as a model sees them. The harness, MCP and HTTP all use this one rendering."""
 
 import json
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from replay_archive.errors import UsageError
 from replay_index.results import Hit, Matches, Page, PageMiss, Passage, View
 from replay_index.snapshot import SHORT_SNIPPET_CHARS, Snapshot
 from replay_index.v1.parts import PART_CHARS
-from replay_index.visit import Visit
+from replay_index.visit import Event, Shown, Visit
 
 LANGUAGES = ("en", "zh")
 MATCHES_PER_PAGE = 20
 _ECHO_CHARS = 300
+_PAGES_VERIFIED = 20  # about as many as one verification reads
 # The arguments of each tool. Those with a default are optional.
 _ARGUMENTS: dict[str, dict[str, dict[str, Any]]] = {
     "search": {"query": {"type": "string"}, "page": {"type": "integer", "default": 1}},
@@ -27,6 +29,12 @@ _ARGUMENTS: dict[str, dict[str, dict[str, Any]]] = {
         "view": {"type": "string", "enum": ["main", "full"], "default": "main"},
     },
     "find": {"url": {"type": "string"}, "text": {"type": "string"}, "page": {"type": "integer", "default": 1}},
+    "verify": {
+        "entity": {"type": "string"},
+        "attribute": {"type": "string"},
+        "value": {"type": "string"},
+        "context": {"type": "string", "default": ""},
+    },
 }
 
 
@@ -34,6 +42,24 @@ class ToolReply(NamedTuple):
     text: str
     is_error: bool
     """True for a malformed call. A search or page that comes up empty is an answer, not an error."""
+
+
+class Claim(NamedTuple):
+    entity: str
+    attribute: str
+    value: str
+    context: str = ""
+
+
+@dataclass(frozen=True)
+class Verification:
+    verdict: Literal["supported", "contradicted", "unlinked", "absent"]
+    url: str | None = None
+    digest: str | None = None
+    quote: str | None = None
+
+
+Verifier = Callable[[Snapshot, Claim], Verification]
 
 
 @cache
@@ -77,6 +103,13 @@ class Renderer:
     def miss(self, miss: PageMiss) -> str:
         return self.say(miss.outcome, url=_echo(miss.url), status=miss.status, reason=miss.reason)
 
+    def verification(self, found: Verification) -> str:
+        """It starts with the verdict, in every language."""
+        lines = [f"{found.verdict}: {self.say(found.verdict)}"]
+        if found.url and found.quote:
+            lines += [self.say("source", url=found.url), *(f"> {line}" for line in found.quote.split("\n"))]
+        return "\n".join(lines)
+
     def _hit(self, number: int, hit: Hit) -> str:
         date = [self.say("published", date=hit.published)] if hit.published else []
         # Indented, so that a page's own numbered links cannot pass for results.
@@ -98,20 +131,22 @@ class Tools:
         results: int = 10,
         snippet_chars: int = SHORT_SNIPPET_CHARS,
         part_chars: int = PART_CHARS,
+        verifier: Verifier | None = None,
     ) -> None:
-        """`language` is that of the tools' own words. It does not restrict what is searched."""
+        """`language` is that of the tools' own words, not of what is searched. A `verifier` adds the tool `verify`."""
+        self._verifier, self._names = verifier, [name for name in _ARGUMENTS if verifier or name != "verify"]
         self.visit = snapshot if isinstance(snapshot, Visit) else Visit(snapshot)
         self._render = Renderer(language)
         self._results, self._snippet_chars, self._part_chars = results, snippet_chars, part_chars
 
     def schemas(self) -> list[dict[str, Any]]:
         """The `tools` of an OpenAI-style chat request."""
-        return [{"type": "function", "function": self._schema(name)} for name in _ARGUMENTS]
+        return [{"type": "function", "function": self._schema(name)} for name in self._names]
 
     def call(self, name: str, arguments: str | Mapping[str, object]) -> ToolReply:
         """Run a model's tool call. Whatever is wrong with it comes back as text that the model can act on."""
-        if name not in _ARGUMENTS:
-            return ToolReply(self._render.say("unknown_tool", name=_echo(name), names=", ".join(_ARGUMENTS)), True)
+        if name not in self._names:
+            return ToolReply(self._render.say("unknown_tool", name=_echo(name), names=", ".join(self._names)), True)
         try:
             return ToolReply(getattr(self, name)(**self._checked(name, arguments)), False)
         except UsageError as error:
@@ -138,6 +173,23 @@ class Tools:
         has_more = matches.total > start + MATCHES_PER_PAGE
         more = f"\n\n{self._render.say('more_matches', page=page + 1)}" if has_more else ""
         return self._render.matches(text, matches) + more
+
+    def verify(self, entity: str, attribute: str, value: str, context: str = "") -> str:
+        return self._render.verification(self.verification(Claim(entity, attribute, value, context)))
+
+    def verification(self, claim: Claim) -> Verification:
+        """The visit records it as a search that showed the quote."""
+        if not self._verifier:
+            raise UsageError("These tools were made without a verifier.")
+        for name in ("entity", "attribute", "value"):
+            if not getattr(claim, name).strip():
+                raise UsageError(self._render.say("missing_argument", argument=name))
+        query = " ".join(map(_echo, claim[:3]))
+        self.visit.before_search(query, _PAGES_VERIFIED, PART_CHARS)
+        found = self._verifier(self.visit.snapshot, claim)
+        shown = [Shown(found.url, found.quote)] if found.url and found.quote else []
+        self.visit.events.append(Event("search", query, shown))
+        return found
 
     def _schema(self, name: str) -> dict[str, Any]:
         arguments = _ARGUMENTS[name]

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -27,10 +28,10 @@ tool_language_option = click.option(
 )
 mcp_tools_option = click.option(
     "--mcp-tools",
-    type=click.Choice(["web", "browsecomp-plus"]),
+    type=click.Choice(["web", "web+verify", "browsecomp-plus"]),
     default="web",
     show_default=True,
-    help="`search`, `open` and `find`; or BrowseComp-Plus's `search` and `get_document`.",
+    help="`search`, `open` and `find`; those and `verify`; or BrowseComp-Plus's `search` and `get_document`.",
 )
 log_option = click.option(
     "--log",
@@ -39,6 +40,11 @@ log_option = click.option(
     help="Append each request, with the text that it was shown, to this JSON Lines file.",
 )
 episode_option = click.option("--episode", metavar="NAME", help="The log's name for requests that name no episode.")
+
+
+def tasks_option(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    text = "A task file, its folder, or hf:OWNER/NAME."
+    return click.option("--tasks", "task_source", required=required, metavar="PATH", help=text)
 
 
 def snapshot_argument(path: Path) -> str:

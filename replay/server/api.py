@@ -7,9 +7,10 @@ from starlette.responses import Response
 
 from replay.server.call import Call, Handler, HttpError, json_reply, limited, text_reply
 from replay.server.params import Params
+from replay_harness.aids.verifier import verify_claim
 from replay_index.results import Filters, Hit, PageMiss, View
 from replay_index.snapshot import SNIPPET_CHARS
-from replay_index.tools import Tools
+from replay_index.tools import Claim, Tools
 from replay_index.v1.parts import PART_CHARS
 
 _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "X-Content-Type-Options": "nosniff"}
@@ -110,17 +111,26 @@ def raw(call: Call) -> Response:
     return Response(captured.body, headers=facts | _INERT | {"Vary": "Accept"})
 
 
+def verify(call: Call) -> Response:
+    params = call.params
+    entity, attribute, value = map(params.required, ("entity", "attribute", "value"))
+    claim = Claim(entity, attribute, value, params.text("context"))
+    return json_reply(_tools(call, verifies=True).verification(claim))
+
+
 def tool_schemas(call: Call) -> Response:
-    return json_reply({"tools": _tools(call).schemas()})
+    return json_reply({"tools": _tools(call, verifies=call.params.flag("verify")).schemas()})
 
 
 def tool(call: Call) -> Response:
-    reply = _tools(call).call(call.path.rpartition("/")[2], call.params.values)
+    name = call.path.rpartition("/")[2]
+    reply = _tools(call, verifies=name == "verify").call(name, call.params.values)
     return text_reply(reply.text, 400 if reply.is_error else 200)
 
 
-def _tools(call: Call) -> Tools:
-    return Tools(call.visit, language=call.params.text("tool_language", default="en"))
+def _tools(call: Call, *, verifies: bool) -> Tools:
+    language = call.params.text("tool_language", default="en")
+    return Tools(call.visit, language=language, verifier=verify_claim if verifies else None)
 
 
 def openapi(call: Call) -> Response:
@@ -137,6 +147,7 @@ ROUTES: dict[str, Handler] = {
     "/api/page": page,
     "/api/find": find,
     "/api/raw": raw,
+    "/api/verify": verify,
     "/api/tools": tool_schemas,
     "/api/tools/{name}": tool,
     "/api/openapi.json": openapi,

@@ -16,6 +16,7 @@ from replay.server.call import Call, json_reply
 from replay.server.lanes import Lanes
 from replay.server.log import RequestLog
 from replay_archive.errors import ReplayError
+from replay_harness.aids.verifier import verify_claim
 from replay_index.tools import ToolReply, Tools
 from replay_index.visit import Visit
 
@@ -32,7 +33,9 @@ class Toolset(Protocol):
 
 def make_server(lanes: Lanes, log: RequestLog | None, toolset: str, language: str) -> Server[Any]:
     def tools(visit: Visit) -> Toolset:
-        return Tools(visit, language=language) if toolset == "web" else BrowseCompTools(visit)
+        if toolset == "browsecomp-plus":
+            return BrowseCompTools(visit)
+        return Tools(visit, language=language, verifier=verify_claim if toolset == "web+verify" else None)
 
     async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         functions = (schema["function"] for schema in tools(Visit(lanes.snapshot)).schemas())
@@ -54,7 +57,7 @@ def make_server(lanes: Lanes, log: RequestLog | None, toolset: str, language: st
             log.write(call, f"/mcp/{params.name}", 400 if reply.is_error else 200)
         return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
 
-    name = "replay" if toolset == "web" else "search-server"
+    name = "search-server" if toolset == "browsecomp-plus" else "replay"
     return Server(name, version=version("replay-search"), on_list_tools=list_tools, on_call_tool=call_tool)
 
 

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from replay_index.manifest import Facts
 from replay_index.results import Hit, Matches, Outcome, Page
 from replay_index.snapshot import MAX_OFFSET, MAX_RESULTS, SNIPPET_CHARS
-from replay_index.tools import LANGUAGES
+from replay_index.tools import LANGUAGES, Verification
 from replay_index.v1.parts import MIN_PART_CHARS, PART_CHARS
 from replay_index.v1.query import MAX_QUERY_CHARS
 
@@ -101,9 +101,15 @@ _PARAMETERS = {
     "text": _text("What to look for."),
     "query": _text("What to search for."),
     "page": _number("Which page of results or matches.", 1),
+    "entity": _text("The name of the person, place or thing."),
+    "attribute": _text("What is claimed about it, such as a column's title."),
+    "value": _text("The value to check."),
+    "context": _text("The question or topic, to tell namesakes, years and events apart."),
+    "verify": {"type": "boolean", "description": "Also list the verify tool.", "default": False},
     "tool_language": _text("The language of the tools' own words.", enum=list(LANGUAGES)),
 }
 _SEARCHING = ("n", "offset", "snippet", "domain", "exclude_domain", "language", "since", "until")
+_CLAIM = ("entity", "attribute", "value")
 _ROUTES = {
     "/healthz": _Route("Whether the server is up", Health),
     "/api/info": _Route("The snapshot's facts", Info),
@@ -114,10 +120,12 @@ _ROUTES = {
         "A page's passages that hold some text", Matches, ("url", "text"), ("n", "offset", "part_chars")
     ),
     "/api/raw": _Route("The captured body, with its encodings undone", "*/*", ("url",), ("at",)),
-    "/api/tools": _Route("The agent tools' schemas, for a chat request", ToolSchemas, (), ("tool_language",)),
+    "/api/verify": _Route("Whether pages support or contradict a value", Verification, _CLAIM, ("context",)),
+    "/api/tools": _Route("The agent tools' schemas, for a chat request", ToolSchemas, (), ("tool_language", "verify")),
     "/api/tools/search": _Route("The search tool", "text/plain", ("query",), ("page", "tool_language"), "post"),
     "/api/tools/open": _Route("The open tool", "text/plain", ("url",), ("part", "view", "tool_language"), "post"),
     "/api/tools/find": _Route("The find tool", "text/plain", ("url", "text"), ("page", "tool_language"), "post"),
+    "/api/tools/verify": _Route("The verify tool", "text/plain", _CLAIM, ("context", "tool_language"), "post"),
 }
 
 

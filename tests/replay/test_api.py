@@ -16,6 +16,7 @@ from replay.server import api
 
 HARBOURS = "https://lights.example/harbours"
 EXAMPLES = {"q": "harbour", "query": "harbour", "queries": ["harbour", "水库"], "url": HARBOURS, "text": "Fulmar"}
+EXAMPLES |= {"entity": "Fulmar Wick", "attribute": "Berths", "value": "23"}
 
 
 def exchange(client, request):

@@ -14,7 +14,7 @@ from replay.cli.options import episode_option, log_option, mcp_tools_option, sna
 def command(log: Path | None, episode: str | None, mcp_tools: str, tool_language: str, snapshot_path: Path) -> None:
     """Offer search, open and find to an MCP client, over stdio.
 
-    `replay serve` offers the same tools over HTTP, at /mcp.
+    --mcp-tools web+verify adds verify. `replay serve` offers the same tools over HTTP, at /mcp.
 
     \b
     Example, in a client's settings:
