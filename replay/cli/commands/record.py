@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from replay.cli.capture_options import fetch_options, out_option, report_outcomes, resumable
-from replay.cli.options import json_option
+from replay.cli.options import json_option, tasks_option
 from replay.cli.output import counted, note, print_json, print_result, print_text, program
 from replay.cli.progress import show_progress
+from replay.cli.task_filters import chosen_tasks, task_filters
 from replay_archive.errors import ReplayError
 
 if TYPE_CHECKING:
@@ -33,9 +34,8 @@ def _finite(context: click.Context, option: click.Parameter, value: float) -> fl
 
 
 @click.command("record", context_settings={"show_default": True})
-@click.option(
-    "--tasks", "task_source", required=True, metavar="PATH", help="A task file, its folder, or hf:OWNER/NAME."
-)
+@tasks_option(required=True)
+@task_filters
 @click.option(
     "--upstream",
     "upstream_name",
@@ -73,6 +73,8 @@ def _finite(context: click.Context, option: click.Parameter, value: float) -> fl
 @json_option
 def command(
     task_source: str,
+    patterns: Sequence[str],
+    languages: Sequence[str],
     upstream_name: str,
     upstream_url: str | None,
     out: Path | None,
@@ -100,11 +102,10 @@ def command(
     from replay_harness.recording.recorder import Plan, Recorder
     from replay_harness.recording.searches import Searches
     from replay_harness.recording.upstream import Upstream
-    from replay_harness.tasks import load_tasks
 
     if out is None and not dry_run:
         raise click.UsageError("Give --out FILE.warc.gz, or --dry-run to see the cost only.")
-    plan = Plan(list(load_tasks(task_source, warn=note).values()), entities=entities, target=target)
+    plan = Plan(chosen_tasks(task_source, patterns, languages), entities=entities, target=target)
     if dry_run or out is None:
         _print_cost(plan, Searches(out, upstream_name, budget), results, as_json)
         return

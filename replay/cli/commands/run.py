@@ -1,7 +1,6 @@
 """`replay run`"""
 
 from collections.abc import Callable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +8,12 @@ import click
 
 from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
 from replay.cli.model_options import model_options
-from replay.cli.options import json_option, snapshot_option
+from replay.cli.options import json_option, snapshot_option, tasks_option
 from replay.cli.output import note, print_result
+from replay.cli.task_filters import chosen_tasks, task_filters
 
 if TYPE_CHECKING:
     from replay_harness.runs.starting import Stage
-    from replay_harness.tasks import Task
 
 _INTERRUPTED = "Stopped. Finished model calls are kept: the same command goes on from here."
 
@@ -24,9 +23,8 @@ def _count_option(flag: str, text: str) -> Callable[[Callable[..., None]], Calla
 
 
 @click.command()
-@click.option("--tasks", "task_source", metavar="PATH", help="A task file, its folder, or hf:OWNER/NAME.")
-@click.option("--task", "patterns", metavar="ID", multiple=True, help="Only these tasks; * and ? match. Repeatable.")
-@click.option("--language", "languages", metavar="CODE", multiple=True, help="Only tasks in this language. Repeatable.")
+@tasks_option(required=False)
+@task_filters
 @click.option(
     "--out", required=True, type=click.Path(file_okay=False, path_type=Path), metavar="RUN", help="The run's folder."
 )
@@ -81,7 +79,6 @@ def command(
     from replay import runs
     from replay.cli.run_output import show_run_progress, summary_text
     from replay_harness.agents.plugins import load_agent
-    from replay_harness.tasks import load_tasks
 
     if agents and own_agent:
         raise click.UsageError("--agents chooses a built-in agent, and --agent your own. Give one of them.")
@@ -89,7 +86,7 @@ def command(
     given = {name: value for name, value in settings.items() if value is not None}
     if task_source is None and (stage != "eval" or given or patterns or languages):
         raise click.UsageError("Name the tasks with --tasks. Only --stage eval, with no settings of a run, needs none.")
-    tasks = _chosen(load_tasks(task_source, warn=note), patterns, languages) if task_source is not None else None
+    tasks = chosen_tasks(task_source, patterns, languages) if task_source is not None else None
     judge = judge_settings.judge() if judge_settings else None
     try:
         with show_run_progress() as on_progress:
@@ -104,18 +101,6 @@ def command(
     ending = "To score them, give --stage eval." if stage == "infer" else f"Report: {out / 'report.html'}"
     print_result(summary, f"{summary_text(summary)}\n{ending}", as_json)
     _report_failed(summary["overall"])
-
-
-def _chosen(tasks: Mapping[str, "Task"], patterns: Sequence[str], languages: Sequence[str]) -> list["Task"]:
-    named = {pattern: {name for name in tasks if name == pattern or fnmatchcase(name, pattern)} for pattern in patterns}
-    for pattern, names in named.items():
-        if not names:
-            raise click.UsageError(f"No task matches --task {pattern}. The first ids are {', '.join([*tasks][:3])}.")
-    chosen = [task for name, task in tasks.items() if not named or any(name in names for names in named.values())]
-    spoken, wanted = sorted({task.language for task in chosen}), [language.lower() for language in languages]
-    if unknown := [language for language in wanted if language not in spoken]:
-        raise click.UsageError(f"No task has the language {unknown[0]}. Choose from {', '.join(spoken)}.")
-    return [task for task in chosen if not wanted or task.language in wanted]
 
 
 def _report_failed(overall: Mapping[str, Any]) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
-from replay.cli.options import json_option
+from replay.cli.options import json_option, tasks_option
 from replay.cli.output import note, print_json
 
 if TYPE_CHECKING:
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option(
-    "--tasks", "task_source", required=True, metavar="PATH", help="A task file, its folder, or hf:OWNER/NAME."
-)
+@tasks_option(required=True)
 @click.option(
     "--responses",
     "responses_path",
