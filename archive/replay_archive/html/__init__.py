@@ -39,7 +39,7 @@ def read_html(html: bytes, url: str) -> Document:
     found = survey(tree)
     metadata = read_metadata(tree, found.metadata)
     remove_hidden(found.maybe_hidden)
-    page = write_page(body, Targets(url, metadata.base_href), found.spans)
+    page = write_page(body, Targets(url, metadata.base_href))
     full = "".join(page.blocks).lstrip()
     _check_not_shell(page, full, tree)
     if not full:

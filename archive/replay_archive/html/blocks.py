@@ -8,7 +8,6 @@ from replay_archive import page_limits as limits
 from replay_archive.html import marks
 from replay_archive.html.inline import BLOCK_TAGS, INLINE_HANDLERS, InlineWriter, Visit, handlers
 from replay_archive.html.page import Kind, Measure, Page, Region
-from replay_archive.html.survey import Spans
 from replay_archive.html.tables import write_table
 from replay_archive.html.tables.grid import lay_out
 from replay_archive.html.tables.reading import holds_data, read_table
@@ -27,8 +26,8 @@ _MAY_HOLD_EITHER = re.compile(r"<(?:p|div|table|ul|ol|pre)[ >]|editsection")
 _INTEGER = re.compile(r"[0-9]{1,8}")
 
 
-def write_page(body: LexborNode, targets: Targets, spans: Spans) -> Page:
-    writer = _PageWriter(targets, spans)
+def write_page(body: LexborNode, targets: Targets) -> Page:
+    writer = _PageWriter(targets)
     writer.write(body)
     writer.break_line()
     page = writer.page
@@ -38,9 +37,8 @@ def write_page(body: LexborNode, targets: Targets, spans: Spans) -> Page:
 
 
 class _PageWriter(InlineWriter):
-    def __init__(self, targets: Targets, spans: Spans) -> None:
+    def __init__(self, targets: Targets) -> None:
         super().__init__(targets)
-        self._spans = spans
         self.page = Page()
         self._handlers = _HANDLERS
         self._cells = InlineWriter(targets)
@@ -202,7 +200,7 @@ class _PageWriter(InlineWriter):
     def _table(self, node: LexborNode) -> Visit | None:
         if self._wrappers > _MAX_INSPECTED_DEPTH and node.css_first("td table, th table, caption table"):
             return self._wrapper(node)
-        table = read_table(node, self._spans)
+        table = read_table(node)
         if not holds_data(table):
             return self._wrapper(node)
         self.break_line()

@@ -7,13 +7,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _METADATA_TAGS = frozenset({"meta", "title", "script", "time", "base"})
 _WANTED = (
-    'meta, title, script, time, base, [colspan], [rowspan], [hidden], [style*="none" i][style*="display" i],'
+    'meta, title, script, time, base, [hidden], [style*="none" i][style*="display" i],'
     ' [style*="hidden" i][style*="visibility" i], .sortkey, .hidden, .d-none'
 )
 
 Attributes = dict[str, str | None]
-Spans = dict[int, dict[int, Attributes]]
-"""The attributes of the cells that may span rows or columns, by the `mem_id` of their row and then by their own."""
 
 
 @dataclass(slots=True)
@@ -21,18 +19,15 @@ class Survey:
     metadata: dict[str, list[LexborNode]] = field(default_factory=lambda: defaultdict(list))
     """By tag."""
     maybe_hidden: list[tuple[LexborNode, Attributes]] = field(default_factory=list)
-    spans: Spans = field(default_factory=dict)
 
 
 def survey(tree: LexborHTMLParser) -> Survey:
     found = Survey()
     # A node is listed once for each selector that it matches; `:is()` would prevent that, but is slower.
-    for identity, node in {node.mem_id: node for node in tree.css(_WANTED)}.items():
+    for node in {node.mem_id: node for node in tree.css(_WANTED)}.values():
         tag, attributes = node.tag or "", node.attributes
         if tag in _METADATA_TAGS:
             found.metadata[tag].append(node)
-        elif ("colspan" in attributes or "rowspan" in attributes) and (row := node.parent):
-            found.spans.setdefault(row.mem_id, {})[identity] = attributes
         style = (attributes.get("style") or "").lower()
         if "display" in style or "hidden" in style or "class" in attributes or "hidden" in attributes:
             found.maybe_hidden.append((node, attributes))

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from replay_archive.html.inline import tag_id
-from replay_archive.html.survey import Attributes, Spans
+from replay_archive.html.survey import Attributes
 
 _TR, _TD, _TH, _CAPTION, _HEAD, _BODY, _FOOT = map(tag_id, ("tr", "td", "th", "caption", "thead", "tbody", "tfoot"))
+_SHORT_CELL = 30
 _LONG_CELL = 300
 
 
@@ -26,7 +27,7 @@ class Table:
     """The attributes of the cells that may span rows or columns."""
 
 
-def read_table(node: LexborNode, spans: Spans) -> Table:
+def read_table(node: LexborNode) -> Table:
     table = Table(node)
     groups, feet = [], []
     for child in node.iter():
@@ -38,31 +39,28 @@ def read_table(node: LexborNode, spans: Spans) -> Table:
             table.caption = child
     for group in groups + feet:
         first_row = len(table.rows)
-        _read_rows(group, table, spans)
+        _read_rows(group, table)
         table.group_ends += [len(table.rows)] * (len(table.rows) - first_row)
         if first_row == 0 and group.tag_id == _HEAD:
             table.head_rows = len(table.rows)
     return table
 
 
-def _read_rows(group: LexborNode, table: Table, spans: Spans) -> None:
+def _read_rows(group: LexborNode, table: Table) -> None:
     cells = table.cells
     for row in group.iter():
         if row.tag_id != _TR:
             continue
         start = len(cells)
         for cell in row.iter():
-            if (tag := cell.tag_id) == _TD:
-                cells.append(cell)
-            elif tag == _TH:
+            if (tag := cell.tag_id) == _TH:
                 table.headers.add(len(cells))
-                cells.append(cell)
-        numbers = range(start, len(cells))
-        table.rows.append(numbers)
-        if in_row := spans.get(row.mem_id):
-            for number in numbers:
-                if attributes := in_row.get(cells[number].mem_id):
-                    table.spanning[number] = attributes
+            elif tag != _TD:
+                continue
+            if (attributes := cell.attributes) and ("colspan" in attributes or "rowspan" in attributes):
+                table.spanning[len(cells)] = attributes
+            cells.append(cell)
+        table.rows.append(range(start, len(cells)))
 
 
 def holds_data(table: Table) -> bool:
@@ -74,9 +72,19 @@ def holds_data(table: Table) -> bool:
         return False
     if headed and wide_rows > 2 and table.node.css_first("td table th, h1") is None:
         return True
-    sizes = [len(cell.text(strip=True)) for cell in table.cells]
-    framed = sum(size for cell, size in zip(table.cells, sizes, strict=True) if size > 30 and _is_frame(cell, size))
-    return framed * 2 <= sum(sizes)
+    return not _is_mostly_frames(table.cells)
+
+
+def _is_mostly_frames(cells: list[LexborNode]) -> bool:
+    """The largest cells come first, since looking into a cell is slow and a few of them usually decide."""
+    sizes = [len(cell.text(strip=True)) for cell in cells]
+    large = sorted((number for number, size in enumerate(sizes) if size > _SHORT_CELL), key=sizes.__getitem__)
+    half, framed, unseen = sum(sizes) / 2, 0, sum(map(sizes.__getitem__, large))
+    while framed <= half < framed + unseen:
+        number = large.pop()
+        unseen -= sizes[number]
+        framed += sizes[number] if _is_frame(cells[number], sizes[number]) else 0
+    return framed > half
 
 
 def _is_frame(cell: LexborNode, size: int) -> bool:
