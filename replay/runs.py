@@ -11,13 +11,14 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from replay_archive.errors import UsageError
-from replay_harness.agents import Agent, AgentModel, AgentTools, Budget
+from replay_harness.agents import Agent, AgentModel, AgentTools, Briefing, Budget
 from replay_harness.agents.plugins import identify
 from replay_harness.agents.prompts import load_prompts
 from replay_harness.judge import Judge
 from replay_harness.model import ContextOverflowError, ModelError
 from replay_harness.model_client import ModelClient
 from replay_harness.model_settings import ModelSettings
+from replay_harness.runs.aid_settings import Aids
 from replay_harness.runs.comparison import compare_runs
 from replay_harness.runs.folder import RunFolder
 from replay_harness.runs.job import Job
@@ -34,6 +35,7 @@ from replay_index.v1.parts import PART_CHARS
 __all__ = [
     "AgentModel",
     "AgentTools",
+    "Briefing",
     "ContextOverflowError",
     "ModelError",
     "ModelSettings",
@@ -66,6 +68,13 @@ def run(
     snippet_chars: int = SHORT_SNIPPET_CHARS,
     part_chars: int = PART_CHARS,
     prompts: Place | None = None,
+    verify: bool = False,
+    last_pass: Literal["mark", "drop"] | None = None,
+    min_confidence: float | None = None,
+    strategy: str | None = None,
+    rounds: int = 1,
+    reviewer: Place | None = None,
+    max_hints: int | None = None,
     judge: Judge | None = None,
     workers: int = 8,
     on_progress: OnRunProgress | None = None,
@@ -75,12 +84,15 @@ def run(
 
     `agent` may be your own function of the query, an AgentTools and an AgentModel, which returns the answer.
     `model="table-reader"` is an agent that needs no model. The other arguments are the options of `replay run`.
+    While a person is to review a round, the summary holds only counts and `paused`.
     """
     if stage not in ("infer", "eval", "both"):
         raise UsageError(f"`stage` is infer, eval or both, not {stage!r}.")
     model = ModelSettings(model) if isinstance(model, str) else model
     name, source = _identify(agent, model)
     model = None if name == TABLE_READER else model
+    texts = load_prompts(Path(prompts) if prompts else None)
+    aids = Aids(verify, last_pass, min_confidence, strategy, rounds, reviewer, max_hints)
     try:
         settings = Settings(
             agent=name,
@@ -94,16 +106,17 @@ def run(
             search_results=search_results,
             snippet_chars=snippet_chars,
             part_chars=part_chars,
+            **aids.settings(name, texts),
         )
     except ValidationError as error:
         problem = error.errors()[0]
         raise UsageError(f"{problem['loc'][0]}: {problem['msg']}.") from None
     web = _opened(snapshot)
-    plan = Plan.new(web, settings, _by_id(tasks, warn), load_prompts(Path(prompts) if prompts else None))
+    plan = Plan.new(web, settings, _by_id(tasks, warn), texts)
     job = Job(RunFolder(Path(out)), plan, web, workers, on_progress, warn)
     with ExitStack() as stack:
         client = stack.enter_context(closing(_client(model))) if model and stage != "eval" else None
-        return start(job, stage, agent if callable(agent) else None, client, judge)
+        return start(job, stage, agent if callable(agent) else None, client, judge, aids.sheet)
 
 
 def rescore(

@@ -9,9 +9,11 @@ from typing import Any
 from replay.cli.output import counted, note, printable
 from replay_harness.runs.figures import TITLES, headlines, written
 from replay_harness.runs.progress import OnRunProgress, RunProgress
-from replay_harness.runs.summary import Summary, agent_title
+from replay_harness.runs.settings import agent_title
+from replay_harness.runs.summary import Summary
 
 _SECONDS_BETWEEN_LINES = 10
+_F1 = "f1_by_item"
 
 
 @contextmanager
@@ -55,16 +57,39 @@ def summary_text(summary: Summary) -> str:
         counts,
         _table(["Per cent, or count a trial", "Mean", "95% interval", *languages], rows),
     ]
+    lines += _aid_tables(summary)
     if overall["unjudged"]:
         advice = "" if summary["judge"] else " Add --stage eval --judge MODEL."
         lines.append(f"Unjudged cells, which earn nothing: {overall['unjudged']}.{advice}")
     return "\n".join(lines)
 
 
+def _aid_tables(summary: Summary) -> Iterator[str]:
+    if "by_strategy" in summary:
+        rows = []
+        for name, group in summary["by_strategy"].items():
+            f1, calls = group["figures"][_F1], written("tool_calls", group["figures"]["tool_calls"]["avg"])
+            rows.append([name, str(group["tasks"]), written(_F1, f1["avg"]), _interval(_F1, f1), calls])
+        yield _table(["Strategy", "Tasks", TITLES[_F1], "95% interval", "Tool calls"], rows)
+    if "rounds" in summary:
+        rows = [
+            [f"{each['round']}{', assisted' * each['assisted']}"]
+            + [*(str(each["feedback"][kind]) for kind in ("struck", "hints")), written(_F1, each[_F1])]
+            + (_difference(_F1, each["gain"])[:2] if each["gain"] else ["", ""])
+            for each in summary["rounds"]
+        ]
+        yield _table(["Round", "Rows struck", "Hints", TITLES[_F1], "Gain", "95% interval"], rows)
+
+
 def comparison_text(comparison: Mapping[str, Any]) -> str:
+    figures = [(TITLES[name], name, figure) for name, figure in comparison["figures"].items()]
+    figures += [
+        (f"{TITLES[_F1]}, {strategy} ({counted(figure['tasks'], 'task')})", _F1, figure)
+        for strategy, figure in comparison["by_strategy"].items()
+    ]
     rows = [
-        [TITLES[name], *(written(name, figure[side]) for side in ("first", "second")), *_difference(name, figure)]
-        for name, figure in comparison["figures"].items()
+        [title, *(written(name, figure[side]) for side in ("first", "second")), *_difference(name, figure)]
+        for title, name, figure in figures
     ]
     lines = [
         f"A: {comparison['first']['run']}, {comparison['first']['agent']}",

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from replay_archive.errors import UsageError
+from replay_harness.agents.briefing import Briefing
 from replay_harness.agents.budget import Budget, Usage
 from replay_harness.agents.messages import Message, reasoning_of, text_of, tokens_of
 from replay_harness.agents.prompts import Prompts
@@ -17,6 +18,7 @@ from replay_index.tools import ToolReply, Tools
 
 MAX_SUB_AGENTS = 20  # at one time
 _CLOSING_CALLS = 2  # model calls allowed past the budget, to give the answer
+_SEARCHING = ("search", "verify")  # a call of either spends one search
 _TOOL_FIELDS = ("tool_choice", "parallel_tool_calls")  # providers refuse them in a request without tools
 
 Agent = Callable[[str, "AgentTools", "AgentModel"], str]
@@ -40,6 +42,7 @@ class Surroundings:
 
     new_tools: Callable[[], Tools]
     prompts: Prompts
+    briefing: Briefing
     tape: CallTape
     request_fields: Mapping[str, Any] | None  # None in a run without a model
     on_tokens: Callable[[int], None]
@@ -47,7 +50,7 @@ class Surroundings:
 
 
 class Episode:
-    """`path` is `0` for the lead agent, and `0.2` for the third sub-agent that it starts."""
+    """`path` is `0` for the lead agent, and `0.2` for the third sub-agent that it starts. Round 2's lead is `1`."""
 
     def __init__(self, surroundings: Surroundings, path: str, query: str, budget: Budget) -> None:
         self.surroundings, self.path, self.query, self.budget = surroundings, path, query, budget
@@ -104,6 +107,11 @@ class AgentTools:
     def __init__(self, episode: Episode) -> None:
         self._episode = episode
 
+    @property
+    def briefing(self) -> Briefing:
+        """The task's own words, the strategy and the feedback, each by itself."""
+        return self._episode.surroundings.briefing
+
     def schemas(self) -> list[dict[str, Any]]:
         """The `tools` of a chat request."""
         extras = [{"type": "function", "function": tool.function} for tool in self._episode.extra_tools.values()]
@@ -124,6 +132,11 @@ class AgentTools:
 
     def find(self, url: str, text: str, page: int = 1) -> str:
         return self._text("find", url=url, text=text, page=page)
+
+    def verify(self, entity: str, attribute: str, value: str, context: str = "") -> str:
+        if not self.briefing.verifies:
+            raise UsageError("The agent called verify, but the run has no such tool. Add --verify.")
+        return self._text("verify", entity=entity, attribute=attribute, value=value, context=context)
 
     def delegate(self, queries: Sequence[str], agent: Agent) -> list[str]:
         """Runs `agent` on each query at the same time, each with its own tools, model and share of the budget."""
@@ -149,7 +162,7 @@ class AgentTools:
 
     def _run(self, name: str, arguments: str | Mapping[str, object]) -> ToolReply:
         episode = self._episode
-        if name == "search" and episode.usage.searches >= episode.budget.searches:
+        if name in _SEARCHING and episode.usage.searches >= episode.budget.searches:
             episode.stop = episode.stop or "searches"
         is_a_step = episode.surroundings.request_fields is None  # otherwise it belongs to the model's last step
         if episode.must_stop() if is_a_step else episode.stop:
@@ -158,7 +171,7 @@ class AgentTools:
         episode.steps_taken += is_a_step
         extra = episode.extra_tools.get(name)
         reply = extra.run(arguments) if extra else episode.web.call(name, arguments)
-        episode.usage.searches += name == "search" and not reply.is_error
+        episode.usage.searches += name in _SEARCHING and not reply.is_error
         given = arguments if isinstance(arguments, str) else dict(arguments)
         episode.transcript.append({"tool": name, "arguments": given, "result": reply.text, "is_error": reply.is_error})
         return reply

@@ -26,7 +26,8 @@ class ToolLoop:
         if self._delegates:
             sub_agent = ToolLoop([*self._instructions, "sub_agent"])
             episode.extra_tools["delegate"] = _delegate_tool(prompts, tools, sub_agent)
-        system = "\n\n".join(map(prompts.say, [*self._instructions, *["lead"] * self._delegates]))
+        names = [*self._instructions, *tools.briefing.instructions, *["lead"] * self._delegates]
+        system = "\n\n".join(map(prompts.say, names))
         messages: list[Message] = [{"role": "system", "content": system}, {"role": "user", "content": query}]
         ask = partial(_ask, episode, model, messages)
         made: set[str] = set()

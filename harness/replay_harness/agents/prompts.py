@@ -13,11 +13,12 @@ from replay_harness.storage import read_toml
 
 PromptSet = dict[str, dict[str, str]]  # by language, then by name
 
+_OWN_STRATEGY = re.compile(r"strategy_(?!auto\Z)[\w-]{1,40}")
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
 
 def load_prompts(changes: Path | None = None) -> PromptSet:
-    """The built-in prompts, with those in the TOML file `changes` in their place."""
+    """The built-in prompts, with those in the TOML file `changes` in their place. It may add strategies."""
     prompts: PromptSet = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
     tables = read_toml(changes) if changes else {}
     if changes and not any(tables.values()):
@@ -28,12 +29,14 @@ def load_prompts(changes: Path | None = None) -> PromptSet:
         known = prompts[language]
         for name, text in texts.items():
             place = f"{changes}, [{language}]: `{name}`"
-            if name not in known or not isinstance(text, str):
-                raise InputError(f"{place} is not a prompt. Give text for any of {', '.join(known)}.")
-            allowed = sorted({"today", *_PLACEHOLDER.findall(known[name])})
+            if not (isinstance(text, str) and (name in known or _OWN_STRATEGY.fullmatch(name))):
+                raise InputError(f"{place} is not a prompt. Give text for any of {', '.join(known)} or strategy_NAME.")
+            allowed = sorted({"today", *_PLACEHOLDER.findall(known.get(name, ""))})
             if unknown := [found for found in _PLACEHOLDER.findall(text) if found not in allowed]:
                 raise InputError(f"{place} has no value for {{{unknown[0]}}}. It can use: {', '.join(allowed)}.")
             known[name] = text
+            for others in prompts.values():  # a strategy written in one language serves both
+                others.setdefault(name, text)
     return prompts
 
 

@@ -74,7 +74,7 @@ def _says_something(step: Mapping[str, Any]) -> bool:
 def _step(step: Mapping[str, Any], chars: int) -> list[str]:
     """A kind, a headline and a body."""
     if "note" in step:
-        return ["note", step["note"], ""]
+        return ["note", _cut(step["note"], _MOST_CHARS), ""]
     if "tool" not in step:
         body = "\n\n".join(_cut(step[name], chars) for name in ("reasoning", "text") if step[name])
         return ["model", "", body]

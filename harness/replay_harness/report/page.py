@@ -8,11 +8,14 @@ from jinja2 import Environment, StrictUndefined
 
 from replay_harness.report.details import script_json
 from replay_harness.runs.figures import COUNTS, TITLES, Record, headlines, written
+from replay_harness.runs.settings import agent_title
 from replay_harness.runs.statistics import mean, rounded
-from replay_harness.runs.summary import Summary, agent_title, groups
+from replay_harness.runs.summary import Summary, groups
 from replay_harness.tasks import Task
 
 _CHARTED = ("score", "f1_by_row", "precision_by_item", "recall_by_item", "f1_by_item", "hallucination_rate")
+_BY_THRESHOLD = ("precision_by_item", "recall_by_item", "hallucination_rate")
+_TABULATED = ("score", "precision_by_item", "recall_by_item", "f1_by_item", "hallucination_rate")
 
 
 def render_report(
@@ -26,6 +29,9 @@ def render_report(
         groups=groups(summary) if len(summary["by_language"]) > 1 else groups(summary)[:1],
         headlines=headlines(summary),
         charted=_CHARTED,
+        by_threshold=_BY_THRESHOLD,
+        tabulated=_TABULATED,
+        aids=environment.from_string(_asset("aids.html")),
         counts=COUNTS,
         titles=TITLES,
         written=written,
@@ -46,6 +52,7 @@ def _listed(tasks: Mapping[str, Task], records: Sequence[Record]) -> list[dict[s
         {
             "id": name,
             "language": task.language,
+            "strategy": records[trials[name][0]["data"]].get("strategy"),
             "query": task.query,
             "columns": [column.title for column in task.columns],
             "f1": rounded(mean([trial["f1_by_item"] for trial in trials[name]])),

@@ -94,7 +94,8 @@ function agentSteps(agent) {
     return make("details", { className: `step ${kind}` }, summary, body && make("pre", {}, body));
   });
   const isLead = !agent.path.includes(".");
-  const title = `${isLead ? "Agent" : "Sub-agent"} ${agent.path}: ${STOPS[agent.stop] ?? "answered"}`;
+  const round = isLead && agent.path !== "0" ? `, round ${Number(agent.path) + 1}` : "";
+  const title = `${isLead ? "Agent" : "Sub-agent"} ${agent.path}${round}: ${STOPS[agent.stop] ?? "answered"}`;
   const rest = leftOut(steps.length, agent.step_count, "steps", "trajectories/");
   const query = !isLead && make("p", { className: "query muted" }, agent.query);
   return make("details", { className: "agent", open: isLead }, make("summary", {}, title), query, steps, rest);
@@ -110,6 +111,7 @@ function showTrial(task, index) {
     trial.hallucination_rate !== null && `hallucinated ${percent(trial.hallucination_rate)}%`,
     `tool calls: ${trial.tool_calls}`,
     trial.tokens && `tokens: ${trial.tokens.toLocaleString("en")}`,
+    task.strategy && `strategy: ${task.strategy}`,
     STOPS[trial.stop],
   ];
   byId("trial").replaceChildren(make("div", {},

@@ -18,18 +18,21 @@ class Assessment:
     widesearch: dict[str, Any]
     check: Check
     missing: dict[int, Cause]  # by gold row
+    aid_figures: dict[str, Any]
 
     def record(self, plan: Plan) -> dict[str, Any]:
         causes = Counter(self.missing.values())
         return {
             **self.trial.ids,
             "language": self.trial.task.language,
+            **plan.labels(self.trial.task),
             "stop": self.trajectory["stop"],
             **self.score.to_dict(),
             **self.widesearch,
             **self._evidence(),
             "missing_rows": {cause: causes[cause] for cause in get_args(Cause)},
             **self._effort(),
+            **self.aid_figures,
             "made_with": plan.fingerprints.model_dump(include={"snapshot", "profile", "prompts", "settings"}),
         }
 

@@ -8,8 +8,8 @@ from replay_harness.canonical import differences
 from replay_harness.runs.figures import TITLES, Record, by_task
 from replay_harness.runs.folder import RunFolder
 from replay_harness.runs.plan import Plan
-from replay_harness.runs.statistics import interval, mean, rounded
-from replay_harness.runs.summary import agent_title
+from replay_harness.runs.settings import agent_title
+from replay_harness.runs.statistics import paired
 from replay_harness.storage import damaged, read_lines
 
 _SEARCH_SETTINGS = ("search_results", "snippet_chars", "part_chars")
@@ -23,13 +23,19 @@ def compare_runs(first: RunFolder, second: RunFolder) -> dict[str, Any]:
         raise ReplayError(f"{first.path} and {second.path} have no task in common. Run both on the same tasks.")
     before, after = ([record for record in _scores(run) if record["instance_id"] in shared] for run in (first, second))
     return {
-        "first": {"run": str(first.path), "agent": agent_title(plans[0].settings.model_dump())},
-        "second": {"run": str(second.path), "agent": agent_title(plans[1].settings.model_dump())},
+        "first": _side(first, plans[0]),
+        "second": _side(second, plans[1]),
         "tasks": len(shared),
         "warnings": [*_mismatches(*plans, len(shared)), *_doubts(first, second, before, after)],
         "changes": differences(*({**plan.settings.model_dump(), "prompts": plan.prompts} for plan in plans)),
         "figures": {name: found for name in TITLES if (found := _paired(name, before, after))},
+        "by_strategy": _by_strategy(before, after),
     }
+
+
+def _side(run: RunFolder, plan: Plan) -> dict[str, object]:
+    settings = plan.settings
+    return {"run": str(run.path), "agent": agent_title(settings.model_dump()), "assisted": bool(settings.reviewer)}
 
 
 def _scores(run: RunFolder) -> Sequence[Record]:
@@ -61,6 +67,8 @@ def _doubts(first: RunFolder, second: RunFolder, *scores: Sequence[Record]) -> I
     if changes := differences(*judges):
         yield f"The judges differ ({changes[0]}). Score both with one judge: replay run --stage eval."
     for run, judge, records in zip((first, second), judges, scores, strict=True):
+        if any(record.get("assisted") for record in records):
+            yield f"The scores of {run.path} are assisted: a reviewer struck out rows and gave hints."
         if failed := sum(record["stop"] == "failed" for record in records):
             yield f"Failed trials in {run.path}, which score 0: {failed}."
         if judge and (unjudged := sum(record["unjudged"] for record in records)):
@@ -68,12 +76,14 @@ def _doubts(first: RunFolder, second: RunFolder, *scores: Sequence[Record]) -> I
 
 
 def _paired(figure: str, before: Sequence[Record], after: Sequence[Record]) -> dict[str, Any] | None:
-    old, new = by_task(before, figure), by_task(after, figure)
-    pairs = [(mean(old[name]), mean(new[name])) for name in sorted(old.keys() & new.keys())]
-    if not pairs:
-        return None
-    gains = [second - first for first, second in pairs]
-    low, high = interval(gains)
-    first, second = (rounded(mean(side)) for side in zip(*pairs, strict=True))
-    spread = {"difference": rounded(mean(gains)), "low": low, "high": high}
-    return {"first": first, "second": second, **spread, "tasks": len(pairs)}
+    return paired(by_task(before, figure), by_task(after, figure))
+
+
+def _by_strategy(before: Sequence[Record], after: Sequence[Record]) -> dict[str, Any]:
+    """Item F1 on the tasks that had each strategy, in whichever run had more of them."""
+    named = max(after, before, key=lambda records: len({record.get("strategy") for record in records} - {None}))
+    return {
+        name: _paired("f1_by_item", [each for each in before if each["instance_id"] in tasks], after)
+        for name in sorted({str(record["strategy"]) for record in named if "strategy" in record})
+        if (tasks := {record["instance_id"] for record in named if record.get("strategy") == name})
+    }

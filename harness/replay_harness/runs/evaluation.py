@@ -1,13 +1,16 @@
 """The second stage: from trajectories to scores, evidence, the summary and the report."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from replay_archive.errors import ReplayError
 from replay_harness.canonical import fingerprint, json_bytes
-from replay_harness.evidence import Checker
+from replay_harness.evidence import Check, Checker
 from replay_harness.judge import Judge
 from replay_harness.parallel import in_parallel
 from replay_harness.report import render_report, trial_details
+from replay_harness.runs.aid_figures import round_figures, threshold_figures
 from replay_harness.runs.assessment import Assessment
 from replay_harness.runs.job import Job
 from replay_harness.runs.missing import MissingRows
@@ -16,7 +19,7 @@ from replay_harness.runs.progress import Meter
 from replay_harness.runs.settings import Evaluation
 from replay_harness.runs.summary import Summary, summarise, write_summary_csv
 from replay_harness.runs.widesearch import WideSearchScores, installed_versions
-from replay_harness.scoring import score_reply
+from replay_harness.scoring import Score, score_reply
 from replay_harness.storage import write_whole
 from replay_harness.tapes import QuestionTape, TapedJudge
 from replay_index.visit import Shown
@@ -41,7 +44,7 @@ def evaluate(job: Job, evaluation: Evaluation, live_judge: Judge | None, *, reco
     outputs = in_parallel(stage.outputs, job.plan.trials, job.workers if live_judge else 1)
     tapes = fingerprint([*(each.tape for each in outputs), stage.judge_tape.finish(), stage.widesearch_tape.finish()])
     records = [each.record for each in outputs]
-    summary = summarise(job.plan, evaluation, tapes, records)
+    summary = summarise(job.plan, evaluation, tapes, records, [list(given.values()) for given in stage.feedback])
     write_whole(folder.scores, b"".join(map(json_bytes, records)))
     write_whole(folder.evidence, b"".join(each.evidence for each in outputs))
     write_whole(folder.summary, json_bytes(summary, indent=2))
@@ -53,6 +56,7 @@ def evaluate(job: Job, evaluation: Evaluation, live_judge: Judge | None, *, reco
 class _Evaluator:
     def __init__(self, job: Job, evaluation: Evaluation, live_judge: Judge | None, recording: bool) -> None:
         self._job = job
+        self.feedback = [{}, *map(job.folder.read_feedback, job.plan.rounds[:-1])]  # what each round was given
         self.judge_tape = QuestionTape(job.folder.judge_tape, recording=recording)
         self.widesearch_tape = QuestionTape(job.folder.widesearch_tape, recording=recording)
         named = evaluation.judge
@@ -69,22 +73,44 @@ class _Evaluator:
         return _Outputs(record, evidence, trial_details(found), found.trajectory["tape"])
 
     def _assess(self, trial: Trial) -> Assessment:
-        trajectory = self._job.folder.read_trajectory(trial)
-        if trajectory is None:
-            raise ReplayError(f"{self._job.folder.trajectory(trial)} is missing. Resume the run to make it again.")
-        task, reply = trial.task, trajectory["response"]
+        rounds = self._trajectories(trial)
+        trajectory, task, settings = _joined(list(rounds.values())), trial.task, self._job.plan.settings
         events = [event for agent in trajectory["agents"] for event in agent["events"]]
         shown = [Shown(**each) for event in events for each in event["shown"]]
-        score = score_reply(reply, task, judge=self._judge)
+
+        @cache
+        def assess(reply: str) -> tuple[Score, Check]:
+            return score_reply(reply, task, judge=self._judge), self._checker.check(reply, task, shown=shown)
+
+        aid_figures = {}
+        if settings.reviewer:
+            standing = [rounds[max(played for played in rounds if played <= n)] for n in self._job.plan.rounds]
+            aid_figures["rounds"] = [round_figures(*assess(each["response"])) for each in standing]
+        if settings.last_pass:
+            draft = rounds[max(rounds)]["agents"][0]["answer"]
+            aid_figures["thresholds"] = threshold_figures(task, draft, trajectory["confidences"], *assess(draft))
+        score, check = assess(trajectory["response"])
         lacking = [cell.gold_row for cell in score.cells if cell.row is None and cell.gold_row is not None]
         return Assessment(
             trial,
             trajectory,
             score,
-            self._widesearch.figures(reply, task) if self._widesearch else {},
-            self._checker.check(reply, task, shown=shown),
+            self._widesearch.figures(trajectory["response"], task) if self._widesearch else {},
+            check,
             self._missing[task.instance_id].causes(sorted(set(lacking)), shown),
+            aid_figures,
         )
+
+    def _trajectories(self, trial: Trial) -> dict[int, dict[str, Any]]:
+        """By round, for the rounds in which the trial was played."""
+        folder, found = self._job.folder, {}
+        for number, given in enumerate(self.feedback, 1):
+            if number == 1 or trial.key in given:
+                played = trial._replace(round=number)
+                if (trajectory := folder.read_trajectory(played)) is None:
+                    raise ReplayError(f"{folder.trajectory(played)} is missing. Resume the run to make it again.")
+                found[number] = trajectory
+        return found
 
     def _widesearch_scores(self, versions: dict[str, str]) -> WideSearchScores:
         computes = installed_versions() == versions
@@ -95,3 +121,14 @@ class _Evaluator:
                 f"To check them too, install the extra `widesearch` ({wanted})."
             )
         return WideSearchScores(self.widesearch_tape, self._judge, self._job.snapshot.today, computes=computes)
+
+
+def _joined(rounds: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """A trial's rounds as one trajectory: the last one's answer, and the work of all."""
+    if len(rounds) == 1:
+        return rounds[0]
+    return rounds[-1] | {
+        "usage": {name: sum(each["usage"][name] for each in rounds) for name in rounds[0]["usage"]},
+        "tape": fingerprint([each["tape"] for each in rounds]),
+        "agents": [agent for each in rounds for agent in each["agents"]],
+    }

@@ -2,7 +2,7 @@
 
 import fcntl
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from replay_archive.errors import ReplayError
+from replay_harness.aids.feedback import Feedback
 from replay_harness.canonical import fingerprint, json_bytes
 from replay_harness.runs.plan import Plan, Trial
 from replay_harness.runs.settings import Manifest
@@ -29,7 +30,7 @@ class RunFolder:
         self.tapes, self.trajectories = path / "tapes", path / "trajectories"
         self.judge_tape, self.widesearch_tape = self.tapes / "judge.jsonl", self.tapes / "widesearch.jsonl"
         self.timings, self.errors = path / "timings.jsonl", path / "errors.log"
-        self.responses = path / "responses.jsonl"
+        self.responses, self.reviews = path / "responses.jsonl", path / "reviews"
         self.scores, self.evidence = path / "scores.jsonl", path / "evidence.jsonl"
         self.summary, self.summary_csv, self.report = path / "summary.json", path / "summary.csv", path / "report.html"
         self.evaluation_files = (self.scores, self.evidence, self.summary, self.summary_csv, self.report)
@@ -39,6 +40,14 @@ class RunFolder:
 
     def trajectory(self, trial: Trial) -> Path:
         return self.trajectories / f"{_file_stem(trial)}.json"
+
+    def feedback(self, round_number: int) -> Path:
+        """What the reviewer said of that round's answers."""
+        return self.reviews / f"round-{round_number}.jsonl"
+
+    def sheet(self, round_number: int) -> Path:
+        """The file in which a person said it."""
+        return self.feedback(round_number).with_suffix(".csv")
 
     def is_run(self) -> bool:
         try:
@@ -98,6 +107,18 @@ class RunFolder:
             raise damaged(path)
         return trajectory
 
+    def read_feedback(self, round_number: int) -> dict[tuple[str, int], Feedback]:
+        """By task and trial."""
+        try:
+            given = list(map(Feedback.model_validate, read_lines(self.feedback(round_number))))
+        except ValidationError:
+            raise damaged(self.feedback(round_number)) from None
+        return {(each.instance_id, each.trial_idx): each for each in given}
+
+    def write_feedback(self, round_number: int, given: Sequence[Feedback]) -> None:
+        lines = (json_bytes(each.model_dump()) for each in given if each.struck or each.hints)
+        write_whole(self.feedback(round_number), b"".join(lines))
+
     def remove_results(self) -> None:
         for path in (self.responses, *self.evaluation_files):
             path.unlink(missing_ok=True)
@@ -105,7 +126,8 @@ class RunFolder:
     def remove_work(self) -> None:
         """Leaves any file of the user's own."""
         self.remove_results()
-        for path in (*self.tapes.glob("*.jsonl"), *self.trajectories.glob("*.json"), self.timings, self.errors):
+        made = (*self.tapes.glob("*.jsonl"), *self.trajectories.glob("*.json"), *self.reviews.glob("round-*.jsonl"))
+        for path in (*made, self.timings, self.errors):
             path.unlink(missing_ok=True)
 
     @contextmanager
@@ -127,4 +149,4 @@ def _file_stem(trial: Trial) -> str:
     name = trial.task.instance_id
     if not _PLAIN_NAME.fullmatch(name):
         name = f"{re.sub(r'[^A-Za-z0-9_]+', '_', name)[:60]}.{fingerprint(name)[:16]}"
-    return f"{name}.{trial.number}"
+    return f"{name}.{trial.number}" + f".round-{trial.round}" * (trial.round > 1)

@@ -3,22 +3,24 @@
 import threading
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from replay_archive.errors import ReplayError
-from replay_harness.agents import Agent, AgentModel, AgentTools, Episode, Surroundings, ToolLoop
+from replay_harness.agents import Agent, AgentModel, AgentTools, Briefing, Episode, Surroundings, ToolLoop
 from replay_harness.agents.episode import Interrupted
 from replay_harness.agents.prompts import Prompts
+from replay_harness.aids.last_pass import below, rate_rows, with_marks, without_rows
+from replay_harness.aids.verifier import verify_claim
 from replay_harness.canonical import json_bytes
 from replay_harness.model import Model, ModelError
 from replay_harness.parallel import in_parallel
 from replay_harness.runs.job import Job
 from replay_harness.runs.plan import Trial
 from replay_harness.runs.progress import Meter
-from replay_harness.runs.settings import TABLE_READER, Settings
+from replay_harness.runs.settings import BUILT_IN_AGENTS, TABLE_READER, Settings
 from replay_harness.storage import append_line, write_whole
 from replay_harness.table_reader import read_tables
 from replay_harness.tapes import CallTape, TapeMiss
@@ -27,41 +29,51 @@ from replay_index.tools import Tools
 _OPENING_TASKS = 3  # if the model fails all of these and has never replied, the rest would fare no better
 
 
+class Play(NamedTuple):
+    """A trial in one round, and what its agent is told."""
+
+    trial: Trial
+    briefing: Briefing
+
+
 def built_in_agent(settings: Settings) -> Agent:
     return _table_reader if settings.agent == TABLE_READER else ToolLoop(delegates=settings.agent == "multi")
 
 
-def infer(job: Job, agent: Agent, model: Model | None, *, recording: bool) -> list[dict[str, Any]]:
-    """Plays every trial that has not ended well, then writes and returns all the responses."""
-    stage = _Inference(job, agent, model, recording)
+def infer(
+    job: Job, plays: Sequence[Play], agent: Agent, model: Model | None, *, recording: bool
+) -> list[dict[str, Any]]:
+    """Plays those of one round that have not ended well, and returns all their responses."""
+    if not plays:
+        return []
+    stage = _Inference(job, plays, agent, model, recording)
     try:
-        responses = in_parallel(stage.play, job.plan.trials, job.workers)
+        return in_parallel(stage.play, plays, job.workers)
     finally:
         stage.interrupted.set()
-    write_whole(job.folder.responses, b"".join(map(json_bytes, responses)))
-    return responses
 
 
 class _Inference:
-    def __init__(self, job: Job, agent: Agent, model: Model | None, recording: bool) -> None:
+    def __init__(self, job: Job, plays: Sequence[Play], agent: Agent, model: Model | None, recording: bool) -> None:
         self._job, self._agent, self._model, self._recording = job, agent, model, recording
         self.interrupted = threading.Event()
-        self._meter = Meter("Running", len(job.plan.trials), job.on_progress)
+        number = plays[0].trial.round
+        self._meter = Meter(f"Round {number}" if number > 1 else "Running", len(plays), job.on_progress)
         self._calls_in_flight = threading.Semaphore(job.workers)
-        self._has_worked = False
+        self._has_worked = number > 1
         opening = job.plan.trials[: max(job.workers, _OPENING_TASKS * job.plan.settings.trials)]
         self._opening_not_failed = set(map(str, opening))
         self._lock = threading.Lock()
 
-    def play(self, trial: Trial) -> dict[str, Any]:
-        folder = self._job.folder
+    def play(self, play: Play) -> dict[str, Any]:
+        folder, trial = self._job.folder, play.trial
         trajectory = folder.read_trajectory(trial)
         if trajectory and not trajectory["error"]:
             self._count_tokens(trajectory["usage"]["prompt_tokens"] + trajectory["usage"]["completion_tokens"])
         else:
             folder.remove_results()
             folder.trajectory(trial).unlink(missing_ok=True)
-            trajectory = self._play_anew(trial)
+            trajectory = self._play_anew(*play)
         self._meter.add(done=1, failed=bool(trajectory["error"]))
         return trial.ids | {name: trajectory[name] for name in ("response", "stop", "error")}
 
@@ -75,15 +87,20 @@ class _Inference:
             finally:
                 self._check_interrupt()
 
-    def _play_anew(self, trial: Trial) -> dict[str, Any]:
+    def _play_anew(self, trial: Trial, briefing: Briefing) -> dict[str, Any]:
         folder, started = self._job.folder, time.monotonic()
         tape = CallTape(folder.tape(trial), self if self._model else None)
-        lead = Episode(self._surroundings(trial, tape), "0", trial.task.query, self._job.plan.settings.budget)
+        settings, surroundings = self._job.plan.settings, self._surroundings(trial, briefing, tape)
+        query = briefing.request(surroundings.prompts, with_instructions=settings.agent not in BUILT_IN_AGENTS)
+        lead = Episode(surroundings, str(trial.round - 1), query, settings.budget)
+        lead.transcript += [{"note": paragraph} for paragraph in briefing.feedback(surroundings.prompts)]
         lead.play(self._agent)
+        outcome = self._last_pass(lead.answer, surroundings.prompts) if settings.last_pass else {}
         self._check_interrupt()
         agents = list(lead.records())
         trajectory = trial.ids | {
             "response": lead.answer,
+            **outcome,
             "stop": agents[0]["stop"],
             "error": lead.failure and _lasting_words(lead.failure),
             "usage": asdict(lead.usage),
@@ -97,13 +114,27 @@ class _Inference:
                 self._report(trial, lead.failure)
         return trajectory
 
-    def _surroundings(self, trial: Trial, tape: CallTape) -> Surroundings:
+    def _last_pass(self, draft: str, prompts: Prompts) -> dict[str, Any]:
+        settings, rated = self._job.plan.settings, rate_rows(self._job.snapshot, draft)
+        confidences = [row.confidence for row in rated]
+        weak = below(confidences, settings.min_confidence)
+        if weak and settings.last_pass == "drop":
+            response = f"{without_rows(draft, weak)}\n\n{prompts.say('dropped', count=len(weak))}"
+        else:
+            response = with_marks(draft, rated, weak, prompts)
+        return {"response": response, "confidences": confidences}
+
+    def _surroundings(self, trial: Trial, briefing: Briefing, tape: CallTape) -> Surroundings:
         plan, snapshot, settings = self._job.plan, self._job.snapshot, self._job.plan.settings
         language = "zh" if trial.task.language.startswith("zh") else "en"
         sizes = {"snippet_chars": settings.snippet_chars, "part_chars": settings.part_chars}
-        new_tools = partial(Tools, snapshot, language=language, results=settings.search_results, **sizes)
+        sizes["results"] = settings.search_results
+        verifier = partial(verify_claim, topic=trial.task.query) if settings.verify else None
+        new_tools = partial(Tools, snapshot, language=language, verifier=verifier, **sizes)
         prompts = Prompts(plan.prompts[language], snapshot.today)
-        return Surroundings(new_tools, prompts, tape, settings.request_fields, self._count_tokens, self.interrupted)
+        return Surroundings(
+            new_tools, prompts, briefing, tape, settings.request_fields, self._count_tokens, self.interrupted
+        )
 
     def _finish(self, tape: CallTape, failure: BaseException | None) -> str:
         try:
@@ -137,8 +168,10 @@ class _Inference:
             raise Interrupted
 
 
-def _table_reader(query: str, tools: AgentTools, _model: AgentModel) -> str:
-    return read_tables(query, tools)
+def _table_reader(_query: str, tools: AgentTools, _model: AgentModel) -> str:
+    told = tools.briefing
+    verify = tools.verify if told.verifies else None
+    return read_tables(told.query, tools, strategy=told.strategy, hints=told.hints, struck=told.struck, verify=verify)
 
 
 def _lasting_words(failure: BaseException) -> str:

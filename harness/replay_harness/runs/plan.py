@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from replay_harness.agents.prompts import PromptSet
+from replay_harness.aids.strategies import choose_strategy
 from replay_harness.canonical import differences, fingerprint
 from replay_harness.runs.settings import Fingerprints, Settings
 from replay_harness.tasks import Task, task_to_record
@@ -14,13 +15,18 @@ from replay_index.snapshot import Snapshot
 class Trial(NamedTuple):
     task: Task
     number: int
+    round: int = 1
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.task.instance_id, self.number
 
     @property
     def ids(self) -> dict[str, Any]:
         return {"instance_id": self.task.instance_id, "trial_idx": self.number}
 
     def __str__(self) -> str:
-        return f"{self.task.instance_id}, trial {self.number}"
+        return f"{self.task.instance_id}, trial {self.number}" + f", round {self.round}" * (self.round > 1)
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,23 @@ class Plan:
     @property
     def trials(self) -> list[Trial]:
         return [Trial(task, n) for task in self.tasks.values() for n in range(self.settings.trials)]
+
+    @property
+    def rounds(self) -> range:
+        return range(1, self.settings.rounds + 1)
+
+    @property
+    def plays(self) -> list[Trial]:
+        """Each trial in each round in which it may be played."""
+        return [trial._replace(round=number) for number in self.rounds for trial in self.trials]
+
+    def strategy(self, task: Task) -> str | None:
+        return choose_strategy(task.query) if self.settings.strategy == "auto" else self.settings.strategy
+
+    def labels(self, task: Task) -> dict[str, object]:
+        """For each line of results, so that it says by itself what helped."""
+        labels = {"strategy": self.strategy(task), "assisted": self.settings.reviewer is not None}
+        return {name: value for name, value in labels.items() if value}
 
     def changes_in(self, other: "Plan") -> list[str]:
         """A line for each difference, with this plan as the earlier one."""

@@ -10,8 +10,9 @@ from replay_harness.agents import Agent
 from replay_harness.canonical import contrast
 from replay_harness.runs.evaluation import evaluate
 from replay_harness.runs.folder import RunFolder
-from replay_harness.runs.inference import built_in_agent, infer
+from replay_harness.runs.inference import built_in_agent
 from replay_harness.runs.job import Job
+from replay_harness.runs.rounds import play_rounds
 from replay_harness.runs.settings import BUILT_IN_AGENTS, Settings
 from replay_harness.runs.starting import provenance
 from replay_harness.runs.summary import Summary, tally
@@ -41,16 +42,17 @@ def rerun_into(out: Path, original: Job, agent: Agent | None) -> Rerun:
         _prepare(copy, original)
         job = replace(original, folder=copy)
         try:
-            responses = infer(job, agent, None, recording=False)
+            responses = play_rounds(job, agent, None, recording=False)
             summary = evaluate(job, evaluation, None, recording=False) if evaluation else {"overall": tally(responses)}
         except ReplayError as error:
             message = str(error).replace(str(copy.tapes), str(source.tapes))
+            message = message.replace(str(copy.reviews), str(source.reviews))
             if isinstance(error, TapeMiss):
                 return Rerun(message, None)
             raise ReplayError(message) from None
     # Trajectories come first, as they show a difference nearest to its cause. A run may be shared without them.
-    trajectories = [path for path in map(source.trajectory, job.plan.trials) if path.exists()]
-    stored = (*trajectories, source.responses, *(source.evaluation_files if was_scored else ()))
+    steps = (*map(source.trajectory, job.plan.plays), *map(source.feedback, job.plan.rounds))
+    stored = (*filter(Path.exists, steps), source.responses, *(source.evaluation_files if was_scored else ()))
     found = (_difference(path, out / path.relative_to(source.path)) for path in stored)
     return Rerun(next(filter(None, found), None), summary)
 
@@ -65,16 +67,17 @@ def _agent(settings: Settings, given: Agent | None) -> Agent:
 
 
 def _prepare(copy: RunFolder, original: Job) -> None:
-    """Only what a run starts from is copied: the plan and the tapes."""
+    """Only what a run starts from is copied: the plan, the tapes and a person's feedback."""
     source = original.folder
     if copy.is_run() and (copy.path.samefile(source.path) or "rerun" not in copy.read_manifest().made_with):
         raise UsageError(f"{copy.path} holds a run, which would be lost. Choose another --out.")
     copy.remove_work()
     copy.write_plan(original.plan, provenance() | {"rerun": "from tapes"})
-    for tape in (*map(source.tape, original.plan.trials), source.judge_tape, source.widesearch_tape):
-        if tape.is_file():
-            copy.tapes.mkdir(exist_ok=True)
-            shutil.copyfile(tape, copy.tapes / tape.name)
+    feedback = map(source.feedback, original.plan.rounds) if original.plan.settings.reviewer == "person" else ()
+    for path in (*map(source.tape, original.plan.plays), source.judge_tape, source.widesearch_tape, *feedback):
+        if path.is_file():
+            (copy.path / path.parent.name).mkdir(exist_ok=True)
+            shutil.copyfile(path, copy.path / path.relative_to(source.path))
 
 
 def _difference(stored: Path, fresh: Path) -> str | None:

@@ -1,6 +1,7 @@
 """Everything that can change a run's answers or scores. What only delivers them, such as a timeout, is not here."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -31,6 +32,13 @@ class Settings(Stored):
     search_results: int = Field(ge=1, le=100)
     snippet_chars: int = Field(ge=50, le=MAX_SNIPPET_CHARS)
     part_chars: int = Field(ge=MIN_PART_CHARS, le=1 << 30)
+    verify: bool = False
+    last_pass: Literal["mark", "drop"] | None = None
+    min_confidence: float = Field(default=0.5, ge=0, le=1)
+    strategy: str | None = None
+    rounds: int = Field(default=1, ge=1, le=20)
+    reviewer: Literal["gold", "person"] | None = None
+    max_hints: int = Field(default=5, ge=0, le=50)
 
     @property
     def budget(self) -> Budget:
@@ -39,6 +47,22 @@ class Settings(Stored):
     @property
     def request_fields(self) -> dict[str, Any] | None:
         return None if self.model is None else {"model": self.model, **self.model_options}
+
+
+def agent_title(settings: Mapping[str, Any]) -> str:
+    """With its aids, so that no figure is shown without them."""
+    aids = [
+        settings.get("verify") and "verify",
+        settings.get("last_pass") and f"{settings['last_pass']} below {settings['min_confidence']:g}",
+        settings.get("strategy") and f"strategy {settings['strategy']}",
+        settings.get("reviewer") and f"{settings['rounds']} rounds, assisted by {_reviewer_title(settings)}",
+    ]
+    agent = f"{settings['model']} ({settings['agent']})" if settings["model"] else settings["agent"]
+    return ", ".join([agent, *filter(None, aids)])
+
+
+def _reviewer_title(settings: Mapping[str, Any]) -> str:
+    return "a person" if settings["reviewer"] == "person" else f"the gold (hint budget {settings['max_hints']})"
 
 
 class JudgeIdentity(Stored):

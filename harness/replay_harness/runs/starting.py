@@ -3,6 +3,7 @@
 import platform
 from dataclasses import replace
 from importlib import metadata
+from pathlib import Path
 from typing import Literal
 
 from replay_archive.errors import ReplayError, UsageError
@@ -12,9 +13,10 @@ from replay_harness.judge import Judge
 from replay_harness.model import Model
 from replay_harness.runs.evaluation import evaluate
 from replay_harness.runs.folder import RunFolder
-from replay_harness.runs.inference import built_in_agent, infer
+from replay_harness.runs.inference import built_in_agent
 from replay_harness.runs.job import Job
 from replay_harness.runs.plan import Plan
+from replay_harness.runs.rounds import Paused, play_rounds
 from replay_harness.runs.settings import Evaluation, JudgeIdentity
 from replay_harness.runs.summary import Summary, tally
 from replay_harness.runs.widesearch import installed_versions
@@ -25,8 +27,10 @@ Stage = Literal["infer", "eval", "both"]
 _LISTED_CHANGES = 8
 
 
-def start(job: Job, stage: Stage, agent: Agent | None, model: Model | None, judge: Judge | None) -> Summary:
-    """Without `agent`, the settings name a built-in one. After `infer` alone, the summary holds only counts."""
+def start(
+    job: Job, stage: Stage, agent: Agent | None, model: Model | None, judge: Judge | None, sheet: Path | None = None
+) -> Summary:
+    """Without `agent`, the settings name a built-in one. After `infer` or a pause, the summary holds only counts."""
     folder = job.folder
     identity = JudgeIdentity(model=judge.name, options=judge.options) if judge else None
     evaluation = Evaluation(judge=identity, widesearch=installed_versions())
@@ -41,7 +45,11 @@ def start(job: Job, stage: Stage, agent: Agent | None, model: Model | None, judg
         if stage == "both":
             _check_same_judge(folder, evaluation)
         if stage != "eval":
-            responses = infer(job, agent or built_in_agent(job.plan.settings), model, recording=True)
+            agent = agent or built_in_agent(job.plan.settings)
+            try:
+                responses = play_rounds(job, agent, model, recording=True, sheet=sheet)
+            except Paused as pause:
+                return {"overall": tally(pause.responses), "paused": {"round": pause.round, "sheet": str(sheet)}}
             if stage == "infer":
                 return {"overall": tally(responses)}
         if not folder.responses.exists():

@@ -1,10 +1,11 @@
 """Means and bootstrap intervals that come out the same on every Python."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from math import fsum
 from operator import itemgetter
 from random import Random
+from typing import Any
 
 RESAMPLES = 1000
 SEED = 0
@@ -27,6 +28,18 @@ def interval(values: Sequence[float]) -> tuple[float, float] | tuple[None, None]
         return None, None
     means = sorted(mean(resample(values)) for resample in _resamplers(len(values)))
     return rounded(means[_TAIL]), rounded(means[-1 - _TAIL])
+
+
+def paired(old: Mapping[str, Sequence[float]], new: Mapping[str, Sequence[float]]) -> dict[str, Any] | None:
+    """The mean gain over the tasks that have values on both sides, with its interval."""
+    pairs = [(mean(old[name]), mean(new[name])) for name in sorted(old.keys() & new.keys())]
+    if not pairs:
+        return None
+    gains = [second - first for first, second in pairs]
+    low, high = interval(gains)
+    first, second = (rounded(mean(side)) for side in zip(*pairs, strict=True))
+    spread = {"difference": rounded(mean(gains)), "low": low, "high": high}
+    return {"first": first, "second": second, **spread, "tasks": len(pairs)}
 
 
 @lru_cache(8)

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from replay_harness.aids.feedback import Feedback
+from replay_harness.runs.aid_figures import summarise_rounds, summarise_thresholds
 from replay_harness.runs.figures import TITLES, WIDESEARCH, Record, by_task
 from replay_harness.runs.folder import FORMAT
 from replay_harness.runs.plan import Plan
-from replay_harness.runs.settings import Evaluation
+from replay_harness.runs.settings import Evaluation, agent_title
 from replay_harness.runs.statistics import RESAMPLES, SEED, interval, mean, rounded
 from replay_harness.spreadsheet import write_csv
 
@@ -18,9 +20,11 @@ _COUNTS = ("tasks", "responses", "failed", "unjudged")
 _SPREAD = ("avg", "low", "high", "max", "min")
 
 
-def summarise(plan: Plan, evaluation: Evaluation, tapes: str, records: Sequence[Record]) -> Summary:
-    languages = sorted({record["language"] for record in records})
-    return {
+def summarise(
+    plan: Plan, evaluation: Evaluation, tapes: str, records: Sequence[Record], feedback: Sequence[Sequence[Feedback]]
+) -> Summary:
+    """An aid's part is there only in a run that has the aid."""
+    summary: Summary = {
         "format": FORMAT,
         # Only the settings that the run was made with: one added since must not change these bytes.
         "settings": plan.settings.model_dump(exclude_unset=True),
@@ -29,8 +33,15 @@ def summarise(plan: Plan, evaluation: Evaluation, tapes: str, records: Sequence[
         "fingerprints": plan.fingerprints.model_dump(exclude_unset=True) | {"tapes": tapes},
         "intervals": {"level": 0.95, "method": "percentile bootstrap of tasks", "resamples": RESAMPLES, "seed": SEED},
         "overall": _group(records),
-        "by_language": {name: _group([each for each in records if each["language"] == name]) for name in languages},
+        "by_language": _grouped(records, "language"),
     }
+    if plan.settings.strategy:
+        summary["by_strategy"] = _grouped(records, "strategy")
+    if plan.settings.last_pass:
+        summary["thresholds"] = summarise_thresholds(records)
+    if plan.settings.reviewer:
+        summary |= {"assisted": True, "rounds": summarise_rounds(records, feedback)}
+    return summary
 
 
 def tally(responses: Sequence[Record]) -> dict[str, Any]:
@@ -47,20 +58,23 @@ def groups(summary: Summary) -> list[tuple[str, Mapping[str, Any]]]:
     return [("all", summary["overall"]), *summary["by_language"].items()]
 
 
-def agent_title(settings: Mapping[str, Any]) -> str:
-    return f"{settings['model']} ({settings['agent']})" if settings["model"] else str(settings["agent"])
-
-
 def write_summary_csv(path: Path, summary: Summary) -> None:
     """Each row names what made it, so that rows from several runs can share a sheet."""
     origin = {"agent": agent_title(summary["settings"]), "judge": summary["judge"] and summary["judge"]["model"]}
     origin |= {name: summary["fingerprints"][name] for name in ("snapshot", "profile", "prompts", "settings")}
+    parts = [(language, "all", group) for language, group in groups(summary)]
+    parts += [("all", strategy, group) for strategy, group in summary.get("by_strategy", {}).items()]
     rows = [
-        (language, name, TITLES[name], *map(spread.get, _SPREAD), *map(group.get, _COUNTS), *origin.values())
-        for language, group in groups(summary)
+        (language, name, TITLES[name], *map(spread.get, _SPREAD), *map(group.get, _COUNTS), *origin.values(), strategy)
+        for language, strategy, group in parts
         for name, spread in group["figures"].items()
     ]
-    write_csv(path, ("language", "figure", "title", *_SPREAD, *_COUNTS, *origin), rows)
+    write_csv(path, ("language", "figure", "title", *_SPREAD, *_COUNTS, *origin, "strategy"), rows)
+
+
+def _grouped(records: Sequence[Record], field: str) -> dict[str, Any]:
+    names = sorted({record[field] for record in records})
+    return {name: _group([each for each in records if each[field] == name]) for name in names}
 
 
 def _group(records: Sequence[Record]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """From a query to a cited table."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from replay_archive.errors import UsageError
 from replay_archive.writing import fence, pipe_table
@@ -12,6 +11,7 @@ from replay_harness.table_reader.request import is_chinese, read_request
 from replay_harness.table_reader.research import Research
 from replay_harness.table_reader.rows import Row, distinct
 from replay_harness.table_reader.strategies import enumerate_list, explore, follow_hints, read_hinted_pages
+from replay_harness.table_reader.verifying import Verify, clear_contradicted
 
 _ENGLISH = {
     "source": "Source",
@@ -31,14 +31,16 @@ def read_tables(
     query: str,
     tools: TextTools,
     *,
-    strategy: Literal["enumerate", "explore"] | None = None,
+    strategy: str | None = None,
     hints: Sequence[str] = (),
     struck: Sequence[Sequence[str]] = (),
+    verify: Verify | None = None,
 ) -> str:
     """A fenced Markdown table with the requested columns and their sources, or a sentence on why there is none.
 
     Without a `strategy` it enumerates, and explores if that finds nothing. `hints` are names of missing entities,
-    search words or URLs. `struck` are rows of an earlier answer that must not come back.
+    search words or URLs. `struck` are rows of an earlier answer that must not come back. With `verify`, a value
+    that it had to look up is left out if the snapshot contradicts it.
     """
     if strategy not in (None, "enumerate", "explore"):
         raise UsageError(f"table-reader has no strategy {strategy!r}. Use enumerate or explore.")
@@ -47,7 +49,10 @@ def read_tables(
     if not request:
         return say["no_columns"]
     research = Research(request, Browser(tools), Feedback(hints, struck, len(request.titles)))
-    rows = [row for row in distinct(_find_rows(research, strategy)) if not research.feedback.is_struck(row)]
+    rows = _find_rows(research, strategy)
+    if verify:
+        clear_contradicted(rows, request.labels, verify)
+    rows = [row for row in distinct(rows) if not research.feedback.is_struck(row)]
     answer = _table([*request.titles, say["source"]], rows) if any(row.sources for row in rows) else say["no_rows"]
     return f"{answer}\n\n{say['cut_short']}" if research.browser.is_spent else answer
 

@@ -38,7 +38,7 @@ def _look_up(research: Research, row: Row, wanted: set[int]) -> None:
         attempt = deepcopy(row)
         _copy_from_page(research, attempt, url, wanted)
         if attempt != row and not research.feedback.is_struck(attempt):
-            row.values, row.sources = attempt.values, attempt.sources
+            row.values, row.sources, row.looked_up = attempt.values, attempt.sources, attempt.looked_up
             break
     _copy_from_tables(row, research.candidates, research, wanted)
     if gaps := sorted(wanted.intersection(row.gaps)):

@@ -13,6 +13,8 @@ class Row:
     """What the row is about."""
     link: str = ""
     sources: list[str] = field(default_factory=list)
+    looked_up: list[int] = field(default_factory=list)
+    """The columns that were filled from another place than the row itself."""
 
     @property
     def gaps(self) -> list[int]:
@@ -22,8 +24,9 @@ class Row:
         """Take the values that are still missing."""
         for column in self.gaps:
             self.values[column] = values[column]
-            if values[column] and source not in self.sources:
-                self.sources.append(source)
+            if values[column]:
+                self.looked_up.append(column)
+                self.sources += [source] * (source not in self.sources)
 
 
 def fingerprint(values: Iterable[str]) -> tuple[str, ...]:

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from replay_harness.runs.starting import Stage
 
 _INTERRUPTED = "Stopped. Finished model calls are kept: the same command goes on from here."
+_PAUSED = (
+    "Paused after round {round}. Its rows are in {sheet}.\n"
+    "Write x under `strike` for a wrong row, and a missing name, search words or a URL under `hint`.\n"
+    "Save it as CSV, then give the same command again."
+)
 
 
 def _count_option(flag: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -42,6 +47,15 @@ def _count_option(flag: str, text: str) -> Callable[[Callable[..., None]], Calla
 @_count_option("--search-results", "Hits on a page of results.  [default: 10]")
 @_count_option("--snippet-chars", "The length of a hit's snippet.  [default: 400]")
 @_count_option("--part-chars", "The length of one part of a long page.  [default: 16000]")
+@click.option("--verify", is_flag=True, default=None, help="Give the agent a tool that checks a value against the web.")
+@click.option(
+    "--last-pass", type=click.Choice(["mark", "drop"]), help="Check each answer, and mark or drop its weak rows."
+)
+@click.option("--min-confidence", type=float, metavar="SHARE", help="A row below this is weak.  [default: 0.5]")
+@click.option("--strategy", metavar="NAME", help="enumerate, explore, auto, or your own from --prompts.")
+@_count_option("--rounds", "Rounds, with a review between them.  [default: 1]")
+@click.option("--reviewer", metavar="FILE|gold", help="A CSV file for a person to fill in, or gold to simulate one.")
+@_count_option("--max-hints", "Hints from the gold reviewer on each answer, in each round.  [default: 5]")
 @click.option(
     "--stage",
     type=click.Choice(["infer", "eval", "both"]),
@@ -68,12 +82,13 @@ def command(
 ) -> None:
     """Run an agent on tasks, score it, and write a report.
 
-    The same command resumes a run that was stopped, and tries failed trials again.
+    The same command resumes a run that was stopped or waits for a review, and tries failed trials again.
 
     \b
     Examples:
       replay run --tasks tasks/ --model table-reader --out runs/floor
       replay run --tasks tasks/ --model qwen3 --base-url http://localhost:8000/v1 --trials 4 --out runs/qwen3
+      replay run --tasks tasks/ --model table-reader --rounds 2 --reviewer review.csv --out runs/reviewed
       replay run --stage eval --judge gpt-4.1 --out runs/qwen3
     """
     from replay import runs
@@ -99,6 +114,8 @@ def command(
         raise click.ClickException(_INTERRUPTED) from None
     report_failures(judge)
     ending = "To score them, give --stage eval." if stage == "infer" else f"Report: {out / 'report.html'}"
+    if pause := summary.get("paused"):
+        ending = _PAUSED.format(**pause)
     print_result(summary, f"{summary_text(summary)}\n{ending}", as_json)
     _report_failed(summary["overall"])
 
