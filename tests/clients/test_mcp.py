@@ -9,6 +9,7 @@ from mcp import Client, StdioServerParameters
 from replay import Snapshot, build_snapshot
 from replay_index.tools import Tools
 from tests.support.library import CHINESE, LONG, NEVER
+from tests.support.runs import RESERVOIRS, lines
 from tests.support.servers import REPLAY, base_url, serving
 
 CALLS = [
@@ -55,9 +56,18 @@ def test_streamable_http(server, library, mode):
 def test_stdio_and_its_log(library, tmp_path):
     log = tmp_path / "log.jsonl"
     check_web_tools(library, *talk(over_stdio(library, "--log", str(log), "--episode", "one"), CALLS))
-    lines = [json.loads(line) for line in log.read_text().splitlines()]
-    assert [(line["episode"], line["path"]) for line in lines] == [("one", f"/mcp/{name}") for name, _ in CALLS]
-    assert lines[0]["events"][0]["shown"][0]["url"] == CHINESE and lines[3]["events"][0]["miss"] == "never_captured"
+    logged = lines(log)
+    assert [(line["episode"], line["path"]) for line in logged] == [("one", f"/mcp/{name}") for name, _ in CALLS]
+    assert logged[0]["events"][0]["shown"][0]["url"] == CHINESE and logged[3]["events"][0]["miss"] == "never_captured"
+
+
+def test_verify_in_chinese_and_its_quote_in_the_log(demo_snapshot, tmp_path):
+    claim = {"entity": RESERVOIRS.gold[0][0], "attribute": RESERVOIRS.columns[2].title, "value": RESERVOIRS.gold[0][2]}
+    options = ("--mcp-tools", "web+verify", "--tool-language", "zh", "--log", str(tmp_path / "log"))
+    tools, [(text, is_error)] = talk(over_stdio(demo_snapshot, *options), [("verify", claim)])
+    assert [tool.name for tool in tools] == ["search", "open", "find", "verify"]
+    assert text.startswith("supported: 有网页") and not is_error
+    assert claim["value"] in lines(tmp_path / "log")[0]["events"][0]["shown"][0]["text"]
 
 
 def test_a_client_of_the_older_transport_is_told_so(server):
