@@ -38,7 +38,7 @@ def test_confidence_follows_the_evidence(demo_snapshot):
 
 
 def test_marking_keeps_the_rows_and_dropping_removes_them(made, demo_snapshot):
-    folder, summaries = made
+    folder, _ = made
     assert "- Row 1, Atlantis Light: confidence 0.0" in trajectory(folder / "mark")["response"]
     assert "第 1 行，子虚水库" in trajectory(folder / "mark", RESERVOIRS)["response"]
     assert not any(name in str(lines(folder / "drop" / "responses.jsonl")) for name in INVENTED.values())
