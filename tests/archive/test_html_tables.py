@@ -31,6 +31,12 @@ def test_an_infobox_has_two_columns_and_no_header():
     assert table(rows) == Table("Oslo", ["", ""], [["Country", "Norway"], ["Founded", "1040"]])
 
 
+def test_an_infobox_stays_a_table_around_a_larger_one():
+    inner = "<table><tr><th>Side<th>Title" + "<tr><td>A<td>A song with a long name" * 9 + "</table>"
+    rows = f"<tr><th>Genre<td>Disco<tr><th>Length<td>4:45<tr><th>Label<td>RSO<tr><td colspan=2>{inner}"
+    assert table(rows).rows[:2] == [["Genre", "Disco"], ["Length", "4:45"]]
+
+
 @pytest.mark.parametrize("first", ["<td><b>Name</b><td><b>Age</b>", "<td>Name<td>Age"])
 def test_a_header_of_plain_cells_is_recognised(first):
     assert table(f"<tr>{first}<tr><td>Ann<td>31<tr><td>Bo<td>7").header == ["Name", "Age"]

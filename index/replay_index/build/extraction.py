@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -25,6 +27,8 @@ from replay_index.catalog import StoredCapture
 from replay_index.v1.entries import prepare
 
 _MAX_TITLE_CHARS = 500
+_GROUP_SIZE = 8 << 20
+"""Bytes of bodies and characters of text that are held between one stage and the next."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +44,16 @@ class Restored:
 
 
 Work = Record | Line | Restored
+
+
+@dataclass(slots=True)
+class _Extracted:
+    item: Work
+    capture: Capture
+    refused: bool
+    document: Document | None = None
+    unreadable: str | None = None
+    prepared: bytes = b""
 
 
 @dataclass
@@ -76,12 +90,14 @@ def write_part(batch: list[Work], policy: Policy, path: Path) -> None:
     index = PartIndex()
     unfinished = path.with_name(f"{path.name}.{uuid.uuid4().hex}.tmp")
     with unfinished.open("wb") as file:
-        for item in batch:
-            try:
-                _add(item, policy, index, file)
-            except MemoryError:
-                problem = item.place.problem("reading this record ran out of memory")
-                raise ReplayError(f"{problem}. Leave {_name(item)} out with --exclude.") from None
+        # Stage by stage rather than page by page, so that each stage's tables stay in the processor's cache.
+        for group in _extracted_groups(batch, policy, index):
+            for each in group:
+                with _blaming(each.item):
+                    each.prepared = prepare(each.document).to_bytes() if each.document else b""
+            for each in group:
+                with _blaming(each.item):
+                    _store(each, index, file)
         listing = json.dumps(vars(index)).encode()
         file.write(listing + len(listing).to_bytes(8))
     unfinished.replace(path)
@@ -99,30 +115,58 @@ def read_part_index(path: Path) -> PartIndex | None:
         return None
 
 
-def _add(item: Work, policy: Policy, index: PartIndex, file: IO[bytes]) -> None:
+@contextmanager
+def _blaming(item: Work) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        problem = item.place.problem("reading this record ran out of memory")
+        raise ReplayError(f"{problem}. Leave {_name(item)} out with --exclude.") from None
+
+
+def _extracted_groups(batch: list[Work], policy: Policy, index: PartIndex) -> Iterator[list[_Extracted]]:
+    group, size = list[_Extracted](), 0
+    for item in batch:
+        with _blaming(item):
+            extracted = _extracted(item, policy, index)
+        if extracted:
+            group.append(extracted)
+            size += len(extracted.capture.body) + (len(extracted.document.full) if extracted.document else 0)
+        if size > _GROUP_SIZE:
+            yield group
+            group, size = [], 0
+    yield group
+
+
+def _extracted(item: Work, policy: Policy, index: PartIndex) -> _Extracted | None:
     try:
         capture = _read(item)
     except ReplayError as error:
         index.problems.append([*astuple(item.place.problem(f"{_name(item)} was skipped: {error}"))])
-        return
+        return None
     refusals = policy.refusals(capture.url, capture.captured_at)
     index.refusals += refusals
     if isinstance(capture, Revisit):
         if not refusals:
             index.revisits.append([astuple(item.place), astuple(capture)])
-        return
-    document, unreadable = None, None
+        return None
+    extracted = _Extracted(item, capture, bool(refusals))
     try:
         # A refused capture keeps only its body, which a revisit may need.
-        document = None if refusals or not 200 <= capture.status < 300 else _extract(capture)
+        extracted.document = None if refusals or not 200 <= capture.status < 300 else _extract(capture)
     except UnreadableError as error:
-        unreadable = str(error).rstrip(".")
+        extracted.unreadable = reason = str(error).rstrip(".")
         if isinstance(error, LimitError):
-            index.problems.append([*astuple(item.place.problem(f"{capture.url} cannot be searched: {unreadable}"))])
+            index.problems.append([*astuple(item.place.problem(f"{capture.url} cannot be searched: {reason}"))])
+    return extracted
+
+
+def _store(extracted: _Extracted, index: PartIndex, file: IO[bytes]) -> None:
+    capture, document = extracted.capture, extracted.document
     page = encode_document(document) if document else None
-    blobs = (compress(capture.body), compress(page) if page else b"", prepare(document).to_bytes() if document else b"")
-    stored = _stored(capture, document, page, unreadable)
-    references = [capture.record_id, capture.payload_digest, bool(refusals)]
+    blobs = (compress(capture.body), compress(page) if page else b"", extracted.prepared)
+    stored = _stored(capture, document, page, extracted.unreadable)
+    references = [capture.record_id, capture.payload_digest, extracted.refused]
     index.captures.append([*stored, *references, file.tell(), *map(len, blobs)])
     file.writelines(blobs)
 

@@ -72,7 +72,13 @@ def holds_data(table: Table) -> bool:
         return False
     if headed and wide_rows > 2 and table.node.css_first("td table th, h1") is None:
         return True
-    return not _is_mostly_frames(table.cells)
+    return _is_infobox(table, wide_rows) or not _is_mostly_frames(table.cells)
+
+
+def _is_infobox(table: Table, wide_rows: int) -> bool:
+    """Rows of a label and its value make one, however large the tables within it."""
+    labelled = [row for row in table.rows if len(row) == 2 and row[0] in table.headers and row[1] not in table.headers]
+    return len(labelled) > max(2, wide_rows / 2) and table.node.css_first("h1") is None
 
 
 def _is_mostly_frames(cells: list[LexborNode]) -> bool:
