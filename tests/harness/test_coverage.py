@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from replay import load_tasks
 from replay.cli import main
 from replay.demo import TASKS
-from replay_harness.coverage import cover
+from replay_harness.coverage import cover, cover_all
 from tests.support.archives import html, response, snapshot_from
 from tests.support.evidence import table, url, web_of
 from tests.support.tables import make_task, task_record
@@ -24,6 +24,11 @@ def test_the_bundled_web_holds_every_gold_cell(demo_snapshot):
         coverage = cover(task, demo_snapshot)
         assert coverage.reachable == coverage.present == coverage.cells == len(task.gold) * len(task.value_positions)
         assert not coverage.leaks
+
+
+def test_processes_give_the_same_coverage_in_order(demo_snapshot):
+    tasks = list(load_tasks(TASKS).values())[3:6]
+    assert list(cover_all(tasks, demo_snapshot, 2)) == [cover(task, demo_snapshot) for task in tasks]
 
 
 def test_a_cell_is_present_only_where_a_page_ties_it_to_its_entity(tmp_path):

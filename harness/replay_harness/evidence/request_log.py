@@ -17,6 +17,10 @@ def read_log(path: Path) -> Episodes:
     for record in read_json(path):
         name = record.fields.get("episode")
         episodes[None if name is None else str(name)].update(dict.fromkeys(_shown(record)))
+    if not episodes:
+        raise InputError(
+            f"{path} is empty. Run the agent against `replay serve --log {path.name}`, or leave out --log."
+        )
     return {name: list(shown) for name, shown in episodes.items()}
 
 

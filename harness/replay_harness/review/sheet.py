@@ -40,7 +40,7 @@ def read_decisions(path: Path, suspects: Sequence[Suspect]) -> dict[str, bool]:
     for line, row in zip(sheet.lines, sheet.rows, strict=True):
         name, written = row[sheet.position("id")].strip().lower(), row[sheet.position("decision")].strip()
         place = f"{path}, line {line}"
-        if name not in known:
+        if (name or written) and name not in known:
             raise InputError(
                 f"{place}: no suspect cell has the id {name[:40]!r}. Give the checks that it was made from."
             )

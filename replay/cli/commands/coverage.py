@@ -12,9 +12,10 @@ from replay.cli.progress import show_progress
 @click.command()
 @tasks_option(required=True)
 @click.option("--missing", is_flag=True, help="List every cell that is missing or out of a search's reach.")
+@click.option("--workers", type=click.IntRange(1, 256), help="Processes to use.  [default: one a core, up to 8]")
 @snapshot_option
 @json_option
-def command(task_source: str, missing: bool, snapshot_path: Path, as_json: bool) -> None:
+def command(task_source: str, missing: bool, workers: int | None, snapshot_path: Path, as_json: bool) -> None:
     """Count the gold cells that a snapshot holds, and find pages that leak answers.
 
     \b
@@ -22,15 +23,15 @@ def command(task_source: str, missing: bool, snapshot_path: Path, as_json: bool)
       replay coverage --tasks widesearch/ --snapshot data/snapshot --missing
     """
     from replay.cli.coverage_tables import print_coverage, print_missing, warn_of_leaks
-    from replay_harness.coverage import Coverage, cover
+    from replay_harness.coverage import Coverage, cover_all
     from replay_harness.tasks import load_tasks
     from replay_index.snapshot import Snapshot
 
     tasks = load_tasks(task_source, warn=note)
     coverages: list[Coverage] = []
     with Snapshot(snapshot_path) as snapshot, show_progress() as on_progress:
-        for task in tasks.values():
-            coverages.append(cover(task, snapshot))
+        for coverage in cover_all(list(tasks.values()), snapshot, workers):
+            coverages.append(coverage)
             on_progress("Looking for gold cells", len(coverages), len(tasks))
     if as_json:
         for coverage in coverages:
