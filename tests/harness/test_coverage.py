@@ -75,3 +75,10 @@ def test_the_tasks_id_beside_its_gold_is_a_leak(tmp_path):
     web = web_of(tmp_path, dump=("Data", "ws_en_042: Averil,2874,3; Grey Tooth,2610; Sarn,1955,12"))
     (leak,) = cover(make_task(*GOLD, key="Peak", id="ws_en_042"), web).leaks
     assert "the task's id" in leak.reason
+
+
+def test_a_source_whose_title_the_question_quotes_is_no_leak(tmp_path):
+    title = "Peaks and mountain huts of the northern and southern Ardent range"
+    web = web_of(tmp_path, honest=(title, table(*GOLD)))
+    coverage = cover(make_task(*GOLD, key="Peak", query=f"List every entry of {title}."), web)
+    assert (coverage.leaks, coverage.present) == ((), 5)

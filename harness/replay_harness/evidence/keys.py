@@ -23,10 +23,10 @@ def key_columns(answer: Answer, task: Task | None, keys: Sequence[str]) -> list[
     found = {n for n in named if n is not None}
     if found and len(found) == len(named):
         return sorted(found)
+    # A key column under another title is taken to be the first that the task does not account for.
     free = [n for n in range(len(answer.header)) if n not in answer.positions.values()]
-    return (
-        sorted(found | {n for n in free if _holds_names(answer, n)} & set(free[:1])) if found else _guess(answer, free)
-    )
+    guessed = [n for n in free if _holds_names(answer, n)] or free
+    return sorted(found.union(guessed[:1])) or [0]
 
 
 def numbering_columns(answer: Answer) -> list[int]:
@@ -37,10 +37,6 @@ def numbering_columns(answer: Answer) -> list[int]:
         if compact(title) in _NUMBERING_TITLES and n not in answer.positions.values()
         if all(row[n].rstrip(".") == str(count) for count, row in enumerate(answer.rows, 1))
     ]
-
-
-def _guess(answer: Answer, free: Sequence[int]) -> list[int]:
-    return [next((n for n in free if _holds_names(answer, n)), free[0] if free else 0)]
 
 
 def _holds_names(answer: Answer, column: int) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from replay_harness.evidence.alignment import Alignment
 from replay_harness.evidence.claims import Claims
 from replay_harness.evidence.fields import find_in_fields
 from replay_harness.evidence.finding import Finding, excerpt
@@ -12,7 +13,7 @@ from replay_harness.evidence.presence import line_with
 from replay_harness.evidence.prose.story import Story
 from replay_harness.evidence.sections import Sections
 from replay_harness.evidence.source import Source
-from replay_harness.evidence.tables import Alignment, find_in_tables
+from replay_harness.evidence.tables import find_in_tables
 from replay_harness.evidence.wording import cased
 
 
