@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import wraps
-from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from replay.cli.output import counted, note
+from replay.cli.sizes import max_size_option
 from replay_archive.errors import ReplayError
 
 if TYPE_CHECKING:
@@ -22,15 +22,14 @@ out_option = click.option(
     metavar="FILE",
     help="A .warc.gz or .warc.zst file. An earlier capture in it is continued.",
 )
+_FIELDS = ("rate", "workers", "timeout", "max_bytes", "retries", "contact", "allow_private")
 _OPTIONS = (
     click.option("--rate", type=float, metavar="N", default=2, help="Requests a second to one host; 0 for no limit."),
-    click.option("--concurrency", type=int, metavar="N", default=16, help="Requests at once, over all hosts."),
+    click.option("--workers", type=int, metavar="N", default=16, help="Requests at once, over all hosts."),
     click.option(
         "--timeout", type=float, metavar="SECONDS", default=60, help="The limit on one request, body included."
     ),
-    click.option(
-        "--max-size", type=click.FloatRange(1e-6, 100), metavar="MB", default=30, help="The limit on one body."
-    ),
+    max_size_option(default="30MB", most="100MB", text="The limit on one body."),
     click.option("--retries", type=int, metavar="N", default=2, help="Further tries after a passing fault."),
     click.option("--contact", metavar="URL", default="", help="How site owners can reach you; sent in the user agent."),
     click.option("--allow-private", is_flag=True, help="Also fetch from loopback, private and link-local addresses."),
@@ -41,12 +40,10 @@ def fetch_options(command: Callable[..., None]) -> Callable[..., None]:
     """The command gets them as one argument, `fetching`, a CaptureOptions."""
 
     @wraps(command)
-    def gathered(*, max_size: float, **given: Any) -> None:
+    def gathered(**given: Any) -> None:
         from replay_archive.capture import CaptureOptions
 
-        fields = {name: given.pop(name) for name in ("rate", "concurrency", "timeout", "retries", "contact")}
-        max_bytes = round(max_size * 1e6) if isfinite(max_size) else 0
-        fetching = CaptureOptions(max_bytes=max_bytes, allow_private=given.pop("allow_private"), **fields)
+        fetching = CaptureOptions(**{name: given.pop(name) for name in _FIELDS})
         command(fetching=fetching, **given)
 
     decorated: Callable[..., None] = gathered

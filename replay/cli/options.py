@@ -18,6 +18,14 @@ snapshot_option = click.option(
     default=DEFAULT_SNAPSHOT,
     help=f"The snapshot to use.  [default: $REPLAY_SNAPSHOT, then {DEFAULT_SNAPSHOT}]",
 )
+snapshot_out_option = click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    envvar="REPLAY_SNAPSHOT",
+    default=DEFAULT_SNAPSHOT,
+    help=f"Where the snapshot goes; an earlier one is replaced.  [default: $REPLAY_SNAPSHOT, then {DEFAULT_SNAPSHOT}]",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines on stdout, and nothing else.")
 tool_language_option = click.option(
     "--tool-language",

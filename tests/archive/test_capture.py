@@ -162,14 +162,14 @@ def test_retry_after_is_waited_for(out, clock, wait):
 
 def test_a_host_that_asks_for_a_long_pause_is_left_alone(out):
     with Site({"/a": reply("", 503, Retry_After=3600), "/b": "b"}) as site:
-        results = capture(site, ["/a", "/b"], out, concurrency=1)
+        results = capture(site, ["/a", "/b"], out, workers=1)
     assert outcomes(results) == {"/a": "rate_limited", "/b": "rate_limited"}
     assert site.hits == {"/robots.txt": 1, "/a": 1}
 
 
 def test_a_paused_host_does_not_hold_up_another(out):
     with Site({"/a": [reply("", 429, Retry_After=1), "a"], "/b": "b"}) as site:
-        options = CaptureOptions(allow_private=True, rate=0, backoff=0, concurrency=1)
+        options = CaptureOptions(allow_private=True, rate=0, backoff=0, workers=1)
         with Capturer(out, options) as capturer:
             capturer.capture([f"http://one.test:{site.port}/a", f"http://other.test:{site.port}/b"])
     assert [target for target, _ in site.requests][-1] == "/a"
@@ -214,9 +214,7 @@ def test_links_past_the_limit_are_counted(out):
     assert outcomes(results) == {"/": "captured", "/0": "captured", "/1": "not_followed", "/2": "not_followed"}
 
 
-@pytest.mark.parametrize(
-    "options", [{"rate": -1}, {"rate": float("nan")}, {"concurrency": 0}, {"contact": "a\r\nX: y"}]
-)
+@pytest.mark.parametrize("options", [{"rate": -1}, {"rate": float("nan")}, {"workers": 0}, {"contact": "a\r\nX: y"}])
 def test_bad_options_are_refused(options):
     with pytest.raises(UsageError):
         CaptureOptions(**options)

@@ -128,7 +128,7 @@ def test_certificates_are_checked_against_the_name(out, secure, monkeypatch, var
     urls = [f"https://{host}:{secure.port}/" for host in ("site.test", "other.test")]
     assert "not trusted" in capture(urls[:1], out, allow_private=True)[0].reason
     monkeypatch.setenv(variable, str(out.with_name("ca.pem")))
-    named, misnamed = capture(urls, out, allow_private=True, concurrency=1)
+    named, misnamed = capture(urls, out, allow_private=True, workers=1)
     assert named.ok and "not trusted" in misnamed.reason
 
 

@@ -9,7 +9,7 @@ from replay_archive.capture.warc_file import WarcFile
 from replay_archive.errors import ReplayError, UsageError
 from tests.support.sites import Site, captures_in, isolate, reply
 
-OPTIONS = CaptureOptions(allow_private=True, rate=0, concurrency=1)
+OPTIONS = CaptureOptions(allow_private=True, rate=0, workers=1)
 NOISE = random.Random(0).randbytes(600)
 FOREIGN = gzip.compress(b"WARC/1.1\r\nWARC-Type: warcinfo\r\nContent-Length: 14\r\n\r\nsoftware: wget\r\n\r\n", mtime=0)
 

@@ -129,7 +129,7 @@ def test_members_must_be_as_declared(tmp_path, packed, extra, is_declared, messa
 
 
 def test_sizes_are_limited(tmp_path, packed):
-    assert_refused(shutil.copy(packed, tmp_path / "a.zst"), "--max-gb", limit=1000)
+    assert_refused(shutil.copy(packed, tmp_path / "a.zst"), "--max-size", limit=1000)
     padded = repacked(tmp_path / "a.zst", members_of(packed), pax_headers={"comment": "x" * 10**6})
     assert_refused(padded, "more than it declares")
 

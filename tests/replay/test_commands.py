@@ -64,6 +64,7 @@ def test_commands_answer_as_the_routes_do(demo_snapshot, demo_server):
         (("page", "https://lights.example/nothing"), 1, "Search for the topic"),
         (("page", HARBOURS, "--part", 9), 2, "from 1 to 1"),
         (("index", "missing.warc.gz"), 1, "missing.warc.gz"),
+        (("serch", "x"), 2, "Did you mean 'search'"),
         (("index", "x", "--as-of", "soon"), 2, "not a date"),
         (("serve", "--log", "/dev/null/log"), 1, "/dev/null"),
     ],

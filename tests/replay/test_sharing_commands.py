@@ -16,8 +16,8 @@ def _in_scratch(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def replay(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+def replay(*arguments, **environment):
+    return CliRunner().invoke(main, list(map(str, arguments)), env=environment, catch_exceptions=False)
 
 
 def page(name, text=None, head="", **options):
@@ -35,7 +35,9 @@ def test_pack_and_unpack_name_the_snapshot_and_its_runs(tmp_path, demo_snapshot)
     unpacked = json.loads(replay("unpack", "a.tar.zst", "--out", "study", "--json").stdout)
     assert unpacked == {"snapshot_id": demo_snapshot.id, "path": "study", "runs": ["study/runs/first"]}
     assert replay("verify", "--snapshot", "study").exit_code == 0
-    assert replay("unpack", "a.tar.zst", "--max-gb", "nan").exit_code == 2
+    for size, status in {"nan": 2, "50": 2, "0GB": 2, "1kB": 1, "0.5 g": 0}.items():
+        assert replay("unpack", "a.tar.zst", "--max-size", size, REPLAY_SNAPSHOT="chosen").exit_code == status
+    assert (tmp_path / "chosen/runs/first").is_dir()
 
 
 def test_verify_says_how_far_a_snapshot_matches_a_list(tmp_path):

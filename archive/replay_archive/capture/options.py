@@ -13,7 +13,7 @@ _RANGES = {
     "depth": (0, 1000),
     "max_links": (0, 10_000_000),
     "rate": (0, 1_000_000),
-    "concurrency": (1, 128),
+    "workers": (1, 128),
     "max_bytes": (1, 100_000_000),
     "timeout": (0.01, 3600),
     "retries": (0, 10),
@@ -31,7 +31,8 @@ class CaptureOptions:
     """The most links and requisites that one call follows. The given URLs do not count."""
     rate: float = 2
     """Requests a second to one host; 0 for no limit."""
-    concurrency: int = 16
+    workers: int = 16
+    """Requests at once, over all hosts."""
     max_bytes: int = 30_000_000
     """For one body, as sent and also when decompressed."""
     timeout: float = 60

@@ -30,7 +30,7 @@ class PacedClient:
     def __init__(self, client: Client, options: CaptureOptions) -> None:
         self._client, self._options = client, options
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
-        self._slots = asyncio.Semaphore(options.concurrency)
+        self._slots = asyncio.Semaphore(options.workers)
 
     def set_crawl_delay(self, url: str, seconds: float) -> None:
         host = self._hosts[urls.host_of(url)]

@@ -105,7 +105,7 @@ def _create(folder: Path, name: str) -> IO[bytes]:
 def _check_room(path: Path, size: int, out: Path, max_bytes: int) -> None:
     needs = f"{path} unpacks to {size / 1e9:,.3g} GB" if size < 1e18 else f"{path} unpacks to an absurd size"
     if size > max_bytes:
-        raise PackError(f"{needs}, and the limit is {max_bytes / 1e9:,.3g} GB. If you trust it, raise --max-gb.")
+        raise PackError(f"{needs}, and the limit is {max_bytes / 1e9:,.3g} GB. If you trust it, raise --max-size.")
     free = shutil.disk_usage(next(folder for folder in (out.resolve(), *out.resolve().parents) if folder.exists())).free
     if size > free:
         raise PackError(f"{needs}, but only {free / 1e9:,.3g} GB are free. Make room, or choose another --out.")

@@ -12,7 +12,7 @@ from replay.cli.output import counted, note
     "--allow",
     multiple=True,
     metavar="HOST[:PORT]",
-    help="Let connections to this live host through, such as your model's endpoint. May be repeated.",
+    help="Let connections to this live host through, such as your model's endpoint. Repeatable.",
 )
 @click.option(
     "--seal",

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from replay.cli.options import DEFAULT_SNAPSHOT, json_option, snapshot_argument
+from replay.cli.options import json_option, snapshot_argument, snapshot_out_option
 from replay.cli.output import counted, note, print_json, print_text, program
 from replay.cli.progress import show_progress
 
@@ -16,14 +16,7 @@ _LISTED = 20
 
 @click.command("index")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    envvar="REPLAY_SNAPSHOT",
-    default=DEFAULT_SNAPSHOT,
-    help=f"Where the snapshot goes; an earlier one is replaced.  [default: $REPLAY_SNAPSHOT, then {DEFAULT_SNAPSHOT}]",
-)
+@snapshot_out_option
 @click.option(
     "--workers", type=click.IntRange(1, 512), metavar="N", help="Processes that extract pages.  [default: one a core]"
 )
@@ -32,7 +25,7 @@ _LISTED = 20
     "--exclude",
     metavar="PATTERN",
     multiple=True,
-    help="Leave out a page, a host with its subdomains, or URLs that match a pattern with *. May be repeated.",
+    help="Leave out a page, a host with its subdomains, or URLs that match a pattern with *. Repeatable.",
 )
 @click.option("--strict", is_flag=True, help="Fail on any damaged record, instead of reporting it and going on.")
 @click.option(

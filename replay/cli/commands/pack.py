@@ -24,7 +24,7 @@ from replay_archive.errors import ReplayError
     type=click.Path(path_type=Path, exists=True, file_okay=False),
     metavar="RUN",
     multiple=True,
-    help="Also pack this run folder, with its tasks and gold tables. May be repeated.",
+    help="Also pack this run folder, with its tasks and gold tables. Repeatable.",
 )
 @click.option("--list-only", is_flag=True, help="Write a CSV of URLs, dates and digests, and none of the pages.")
 @snapshot_option

@@ -59,7 +59,14 @@ def _finite(context: click.Context, option: click.Parameter, value: float) -> fl
 @click.option(
     "--entities", type=click.IntRange(0), metavar="N", default=20, help="Gold entities of each task in the first round."
 )
-@click.option("--results", type=click.IntRange(1, 20), metavar="N", default=10, help="Hits to capture for each search.")
+@click.option(
+    "--search-results",
+    "results",
+    type=click.IntRange(1, 20),
+    metavar="N",
+    default=10,
+    help="Hits to capture for each search.",
+)
 @click.option(
     "--search-rate",
     type=click.FloatRange(0),

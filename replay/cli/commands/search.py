@@ -13,16 +13,27 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 @click.command("search")
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option(
-    "-n", "--n", "count", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="Results to show."
+    "-n",
+    "--search-results",
+    "count",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Hits to show.",
 )
-@click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Results to pass over first.")
+@click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Hits to pass over first.")
 @click.option(
-    "--domain", "domains", multiple=True, metavar="HOST", help="Only this host and its subdomains. May be repeated."
+    "--domain", "domains", multiple=True, metavar="HOST", help="Only this host and its subdomains. Repeatable."
 )
+@click.option("--exclude-domain", "exclude_domains", multiple=True, metavar="HOST", help="Not this host. Repeatable.")
 @click.option(
-    "--exclude-domain", "exclude_domains", multiple=True, metavar="HOST", help="Not this host. May be repeated."
+    "--language",
+    "languages",
+    multiple=True,
+    metavar="CODE",
+    help="Only pages in this language, such as zh. Repeatable.",
 )
-@click.option("--language", "languages", multiple=True, metavar="TAG", help="Only pages in this language, such as zh.")
 @click.option("--since", type=_DAY, metavar="DATE", help="Only pages published on or after this day.")
 @click.option("--until", type=_DAY, metavar="DATE", help="Only pages published on or before this day.")
 @click.option("--snippet", type=click.Choice(["short", "long"]), default="short", help="About 400 or 1,600 characters.")

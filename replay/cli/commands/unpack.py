@@ -3,24 +3,21 @@ from pathlib import Path
 
 import click
 
-from replay.cli.options import DEFAULT_SNAPSHOT, json_option, snapshot_argument
+from replay.cli.options import json_option, snapshot_argument, snapshot_out_option
 from replay.cli.output import counted, print_result, program
 from replay.cli.progress import show_progress
+from replay.cli.sizes import max_size_option
 
 
-@click.command("unpack", context_settings={"show_default": True})
+@click.command("unpack")
 @click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    default=DEFAULT_SNAPSHOT,
-    help="Becomes the snapshot; runs go in its runs/.",
-)
-@click.option("--max-gb", type=float, metavar="N", default=50, help="The limit on the unpacked size.")
+@snapshot_out_option
+@max_size_option(default="50GB", most="1000TB", text="The limit on the unpacked size.")
 @json_option
-def command(file: Path, out: Path, max_gb: float, as_json: bool) -> None:
+def command(file: Path, out: Path, max_bytes: int, as_json: bool) -> None:
     """Unpack and verify a file that `replay pack` wrote.
+
+    Its runs go in the snapshot's folder, under runs/.
 
     \b
     Example:
@@ -29,10 +26,8 @@ def command(file: Path, out: Path, max_gb: float, as_json: bool) -> None:
     from replay_index.packs import unpack
     from replay_index.verify import RUNS_FOLDER
 
-    if not 0 < max_gb <= 1e6:
-        raise click.UsageError(f"--max-gb is {max_gb}; give a number above 0, up to 1,000,000.")
     with show_progress() as on_progress:
-        contents = unpack(file, out, round(max_gb * 1e9), on_progress)
+        contents = unpack(file, out, max_bytes, on_progress)
     runs = [str(out / RUNS_FOLDER / name) for name in contents.runs]
     steps = [f"rerun {shlex.quote(run)} --out {shlex.quote(f'rerun-{Path(run).name}')}" for run in runs] or ["info"]
     lines = [

@@ -1,0 +1,27 @@
+"""`--max-size`, with sizes as people type them, such as 30MB."""
+
+import re
+from collections.abc import Callable
+
+import click
+
+_UNITS = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+_SIZE = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([kmgt])b?", re.I | re.A)
+
+
+def max_size_option(*, default: str, most: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """The command gets `max_bytes`. The unit is required, since a bare number could mean any."""
+
+    def read(_context: click.Context, _option: click.Parameter, typed: str) -> int:
+        if not 0 < (size := _bytes_in(typed)) <= _bytes_in(most):
+            raise click.BadParameter(f"give a size with its unit, such as {default}, up to {most}.")
+        return size
+
+    return click.option(
+        "--max-size", "max_bytes", metavar="SIZE", default=default, show_default=True, callback=read, help=text
+    )
+
+
+def _bytes_in(text: str) -> int:
+    match = _SIZE.fullmatch(text.strip())
+    return round(float(match[1]) * _UNITS[match[2].lower()]) if match else 0
