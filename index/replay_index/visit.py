@@ -46,7 +46,7 @@ class Visit:
     ) -> list[Hit]:
         self.before_search(query, n + offset // 50, snippet_chars)
         hits = self.snapshot.search(query, n, offset=offset, filters=filters, snippet_chars=snippet_chars)
-        self.events.append(Event("search", query, [Shown(hit.url, hit.snippet) for hit in hits]))
+        self.events.append(Event("search", query, [Shown(hit.url, f"{hit.title}\n{hit.snippet}") for hit in hits]))
         return hits
 
     def page(

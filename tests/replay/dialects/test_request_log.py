@@ -6,7 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from replay import check
 from replay.server.redaction import Secrets
+from replay_index.visit import Visit
+from tests.support.archives import html, response, snapshot_from
 from tests.support.library import GONE, LONG, NEVER, OLD
 from tests.support.servers import serving
 
@@ -38,7 +41,7 @@ def logged(workers, log_file):
 
 def test_a_line_holds_the_request_and_what_was_shown(logged, library):
     reply, line = logged("/serper/search", json={"q": "boat 灯塔", "num": 2})
-    shown = [{"url": hit["link"], "text": hit["snippet"]} for hit in reply.json()["organic"]]
+    shown = [{"url": hit["link"], "text": f"{hit['title']}\n{hit['snippet']}"} for hit in reply.json()["organic"]]
     assert len(shown) == 2
     assert line == {
         "format": 1,
@@ -62,7 +65,7 @@ def test_only_the_part_of_a_page_that_was_sent_counts_as_shown(logged):
     assert shown(logged("/exa/contents", json={"urls": [LONG], "highlights": {"query": "wick"}})[1]) == ["Wick: 7 mm."]
     reply, line = logged("/brave?q=fog&extra_snippets=1")
     hit = reply.json()["web"]["results"][0]
-    assert len(line["events"]) == 1 and shown(line) == [hit["description"], *hit["extra_snippets"]]
+    assert len(line["events"]) == 1 and shown(line) == [f"{hit['title']}\n{hit['description']}", *hit["extra_snippets"]]
 
 
 def test_misses_are_told_apart_and_keep_their_urls(logged):
@@ -143,3 +146,13 @@ def test_workers_write_whole_lines(workers, log_file):
     lines = [json.loads(line) for line in log_file.read_bytes()[start:].splitlines()]
     assert sorted(int(line["episode"]) for line in lines) == list(range(96))
     assert all(line["events"][0]["shown"][0]["text"].endswith("Wick: 7 mm.") for line in lines)
+
+
+def test_evidence_in_the_title_of_a_hit_counts_as_seen(tmp_path):
+    headline, url = "Morn Bridge opened in 1911", "https://e.test/morn"
+    body = f"<h1>{headline}</h1>" + "<p>Walkers cross the river here on their way to the hills.</p>" * 30
+    visit = Visit(snapshot_from(tmp_path, response(url, html(headline, body))))
+    (hit,) = visit.search("walkers")
+    answer = f"| Bridge | Opened | Source |\n|---|---|---|\n| Morn Bridge | 1911 | {url} |"
+    (cell,) = check(answer, visit.snapshot, shown=visit.events[0].shown).value_cells
+    assert "1911" not in hit.snippet and cell.seen
