@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from replay import load_tasks
 from replay.cli import main
+from replay.demo import TASKS
 from replay_harness.recording import upstream
 from replay_harness.recording.queries import Queries
 from replay_harness.tasks import task_from_record
@@ -104,6 +105,14 @@ def test_the_budget_covers_all_attempts_and_no_search_is_repeated(api, tmp_path)
     last = report(api)
     assert (last["ending"], last["earlier_calls"], last["present"]) == ("target", 6, 3)
     assert len(set(api.queries)) == len(api.queries) and api.web.hits["/Gannet"] == 1
+
+
+def test_the_task_filters_narrow_what_is_recorded():
+    def planned(*filters):
+        arguments = ["record", "--tasks", str(TASKS), "--upstream", "serper", "--dry-run", "--json", *filters]
+        return json.loads(CliRunner().invoke(main, arguments).stdout)["tasks"]
+
+    assert (planned(), planned("--language", "zh"), planned("--task", "*_lighthouses")) == (8, 4, 1)
 
 
 def test_it_ends_at_the_target_or_when_nothing_is_left_to_ask(api):
