@@ -40,12 +40,21 @@ $(VENV)/.extras: $(VENV)/.installed
 	@$(PIP) install --constraint requirements.lock --editable '.[widesearch,hub,ray]'
 	@touch $@
 
+# WARCS is one path or glob, spaces and all, if that names a file. Otherwise it is a list, quoted as in the shell.
 index: install
-	@$(if $(WARCS),,$(BIN)/python -m replay.demo $(DEMO_WARC))
-	@$(BIN)/replay index $(or $(WARCS),$(DEMO_WARC)) --out "$(SNAPSHOT)" $(ARGS)
+	$(if $(WARC),$(error The variable is WARCS, not WARC))
+	@set -e; IFS=; \
+	case $$WARCS in \
+		'') echo 'No WARCS given: indexing the bundled web.' >&2; \
+			$(BIN)/python -m replay.demo $(DEMO_WARC); WARCS=$(DEMO_WARC);; \
+		'~/'*) WARCS=$$HOME/$${WARCS#??};; \
+	esac; \
+	set -- $$WARCS; \
+	test -e "$$1" || eval "set -- $$WARCS"; \
+	$(BIN)/replay index "$$@" --out "$(SNAPSHOT)" $(ARGS)
 
 serve: install
-	@test -z "$(subst ",,$(WARCS))" -a -e "$(SNAPSHOT)" || $(MAKE) --no-print-directory index ARGS=
+	@test -z "$$WARCS" && test -e "$(SNAPSHOT)" || $(MAKE) --no-print-directory index ARGS=
 	@$(BIN)/replay serve --snapshot "$(SNAPSHOT)" $(ARGS)
 
 demo: install
