@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from replay.runs import (
         AgentModel,
         AgentTools,
+        Briefing,
         ContextOverflowError,
         ModelError,
         ModelSettings,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     )
     from replay_archive.errors import ReplayError, UsageError
     from replay_archive.problems import Problem
+    from replay_harness.aids.verifier import verify_claim
     from replay_harness.evidence import Check, CheckedCell
     from replay_harness.judge import Judge
     from replay_harness.scoring import CellScore, Score
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AgentModel",
     "AgentTools",
+    "Briefing",
     "BuildError",
     "BuildReport",
     "CellScore",
@@ -78,6 +81,7 @@ __all__ = [
     "rescore",
     "run",
     "score",
+    "verify_claim",
 ]
 
 # Searched in order.
@@ -92,6 +96,7 @@ _HOMES = (
     "replay_index.snapshot",
     "replay_index.tools",
     "replay_index.build.pipeline",
+    "replay_harness.aids.verifier",
     "replay_harness.evidence",
     "replay.checking",
     "replay.runs",
