@@ -5,6 +5,8 @@ from typing import Any, Protocol
 
 from replay_archive.errors import ReplayError
 
+OPENAI_URL = "https://api.openai.com/v1"
+
 
 class ModelError(ReplayError):
     """The provider gave no usable reply, even after retries."""

@@ -1,16 +1,15 @@
 """A client for any OpenAI-compatible /chat/completions."""
 
 import json
-import os
 import re
 import time
 from collections.abc import Callable, Mapping
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
-from replay_archive.errors import UsageError
+from replay_archive.retry_after import seconds_to_wait
+from replay_harness.endpoints import http_address, is_loopback, read_key, with_route, without_secrets
 from replay_harness.model import ContextOverflowError, ModelError
 
 MAX_REPLY_BYTES = 64 * 2**20
@@ -22,7 +21,6 @@ _OVERFLOW = re.compile(
     re.I,
 )
 _OUT_OF_CREDIT = re.compile(r"insufficient[ _](?:quota|balance|credits)", re.I)
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class _PassingError(ModelError):
@@ -45,15 +43,16 @@ class ModelClient:
         retries: int = 4,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
-        self._url = _completions_url(base_url)
+        base = http_address(base_url, "The model's base URL", "http://localhost:8000/v1")
+        self._url = with_route(base, "/chat/completions")
         self._name = str(self._url.copy_with(username=None, password=None, query=None))
         self._api_key_env, self._timeout, self._retries, self._sleep = api_key_env, timeout, retries, sleep
         self._http = httpx.Client(
             timeout=httpx.Timeout(timeout, connect=min(timeout, 20)),
             limits=httpx.Limits(max_connections=None),
-            trust_env=self._url.host not in _LOOPBACK,  # a proxy cannot reach this machine's own ports
+            trust_env=not is_loopback(self._url),
         )
-        self._key()  # a malformed key should fail before any work is done
+        read_key(self._api_key_env)  # a malformed key should fail before any work is done
 
     def complete(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """The whole reply, which is sure to hold `choices[0].message`."""
@@ -76,14 +75,8 @@ class ModelClient:
     def close(self) -> None:
         self._http.close()
 
-    def _key(self) -> str:
-        key = os.environ.get(self._api_key_env, "").strip()
-        if not re.fullmatch(r"[!-~]*", key):
-            raise UsageError(f"${self._api_key_env} holds spaces or characters that no API key has. Set it again.")
-        return key
-
     def _post(self, body: bytes) -> dict[str, Any]:
-        key = self._key()
+        key = read_key(self._api_key_env)
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
         try:
             with self._http.stream("POST", self._url, content=body, headers=headers) as response:
@@ -122,7 +115,7 @@ class ModelClient:
         if status == 413 or (status != 429 and _OVERFLOW.search(clues)):
             return ContextOverflowError(message)
         if status in (401, 403):
-            advice = "Check the key in" if self._key() else "Put its API key in"
+            advice = "Check the key in" if read_key(self._api_key_env) else "Put its API key in"
             return ModelError(f"{message} {advice} ${self._api_key_env}.")
         if _OUT_OF_CREDIT.search(clues):
             return ModelError(f"{message} Add credit to the account.")
@@ -131,19 +124,7 @@ class ModelClient:
         return ModelError(f"{message} Check the model's name, its settings and the base URL, which often ends in /v1.")
 
     def _without_secrets(self, text: str) -> str:
-        for secret in (self._key(), self._url.password, self._url.query.decode()):
-            text = text.replace(secret, "[secret]") if secret else text
-        return text
-
-
-def _completions_url(base_url: str) -> httpx.URL:
-    try:
-        url = httpx.URL(base_url.strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise UsageError("The model's base URL is not an HTTP address. Write it like http://localhost:8000/v1.")
-    return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+        return without_secrets(text, read_key(self._api_key_env), self._url)
 
 
 def _json_object(content: bytes) -> dict[str, Any]:
@@ -162,10 +143,7 @@ def _has_message(reply: Mapping[str, Any]) -> bool:
 
 
 def _retry_after(headers: httpx.Headers) -> float | None:
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        if re.fullmatch(r"\d{1,12}(\.\d+)?", headers.get(name, "")):
-            return float(headers[name]) / per_second
-    try:
-        return max(parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time(), 0)
-    except (ValueError, OverflowError):
-        return None
+    if re.fullmatch(r"\d{1,12}(\.\d+)?", headers.get("retry-after-ms", "")):
+        return float(headers["retry-after-ms"]) / 1000
+    wait = seconds_to_wait(headers)
+    return wait and max(wait, 0)

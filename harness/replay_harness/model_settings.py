@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from replay_archive.errors import UsageError
 from replay_harness.files import InputError
+from replay_harness.model import OPENAI_URL
 from replay_harness.storage import read_toml
 
-OPENAI_URL = "https://api.openai.com/v1"
 _USUAL_KEY_ENV = "OPENAI_API_KEY"
 _OWN_FIELDS = ("model", "messages", "tools", "stream")
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from replay.cli.output import note
+from replay_harness.model import OPENAI_URL
 
 if TYPE_CHECKING:
     from replay_harness.judge import Judge
     from replay_harness.model import Model
 
-OPENAI_URL = "https://api.openai.com/v1"
 _GIVE_UP_AFTER = 3
 
 

@@ -1,10 +1,8 @@
 """One request and its reply, as they go into the archive."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from datetime import datetime
 from urllib.parse import quote_from_bytes
 
 import httpx
@@ -13,6 +11,7 @@ from replay_archive import urls
 from replay_archive.capture.outcomes import FetchError, Outcome
 from replay_archive.errors import LimitError
 from replay_archive.messages import EncodingError, Response, decode_body, parse_headers
+from replay_archive.retry_after import seconds_to_wait
 
 Headers = list[tuple[str, str]]
 
@@ -60,15 +59,6 @@ class Exchange:
         return seconds_to_wait(self.response.headers)
 
 
-def seconds_to_wait(headers: Mapping[str, str]) -> float | None:
-    """None unless the server names a wait. A date is read against the server's own clock."""
-    value = headers.get("retry-after", "")
-    if re.fullmatch(r"\d{1,12}(?:\.\d{1,9})?", value):
-        return float(value)
-    until, now = _http_date(value), _http_date(headers.get("date", "")) or datetime.now(UTC)
-    return (until - now).total_seconds() if until else None
-
-
 def redirect_target(url: str, response: Response) -> str | None:
     target = response.headers.get("location") if 300 <= response.status < 400 else None
     return urls.resolve(url, target) if target else None
@@ -88,11 +78,3 @@ def storable_headers(headers: httpx.Headers, payload_size: int) -> Headers:
 def printable(value: bytes) -> str:
     """Left to itself, warcio escapes all of a value that is not ASCII, and so breaks a redirect's target."""
     return quote_from_bytes(value, safe=_PRINTABLE)
-
-
-def _http_date(text: str) -> datetime | None:
-    try:
-        date = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return date if date.tzinfo else date.replace(tzinfo=UTC)

@@ -1,7 +1,6 @@
 """The live search API. Its key goes in one header to one address: no redirect is followed, and nothing is archived."""
 
 import json
-import os
 import re
 import threading
 import time
@@ -10,16 +9,17 @@ from typing import NamedTuple
 import httpx
 
 from replay_archive.capture.environment import Proxies, tls_context
-from replay_archive.capture.exchange import TRANSIENT_STATUSES, seconds_to_wait
+from replay_archive.capture.exchange import TRANSIENT_STATUSES
 from replay_archive.capture.options import SOFTWARE
 from replay_archive.capture.pacing import MAX_WAIT_SECONDS
 from replay_archive.errors import ReplayError, UsageError
+from replay_archive.retry_after import seconds_to_wait
+from replay_harness.endpoints import http_address, is_loopback, read_key, with_route, without_secrets
 from replay_harness.recording.vendors import VENDORS
 
 MAX_REPLY_BYTES = 16 * 2**20
 RETRIES = 4
 _TIMEOUT = 60
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ABOUT_THE_QUERY = (400, 413, 414, 422)
 _ABOUT_THE_ACCOUNT = re.compile(r"key|token|credit|quota|subscription|billing", re.I)
 
@@ -54,7 +54,7 @@ class Upstream:
         auth = {self._vendor.key_header: self._vendor.key_prefix + self._key} if self._key else {}
         self._http = httpx.Client(
             headers={"Accept": "application/json", "User-Agent": SOFTWARE, **auth},
-            proxy=None if self._url.host in _LOOPBACK else Proxies().for_url(str(self._url)),
+            proxy=None if is_loopback(self._url) else Proxies().for_url(str(self._url)),
             verify=tls_context(),
             trust_env=False,
             timeout=_TIMEOUT,
@@ -82,21 +82,14 @@ class Upstream:
     def _endpoint(self, given: str | None) -> httpx.URL:
         if not (given or self._vendor.base_url):
             raise UsageError(f"{self.name} is self-hosted. Give its address, as in --upstream-url http://HOST:8080.")
-        try:
-            url = httpx.URL((given or self._vendor.base_url).strip())
-        except httpx.InvalidURL:
-            url = httpx.URL()
-        if url.scheme not in ("http", "https") or not url.host or not 0 < (url.port or 80) < 65_536:
-            raise UsageError("--upstream-url is not an HTTP address. Write it like http://localhost:8080.")
-        return url.copy_with(path=url.path.rstrip("/").removesuffix(self._vendor.path) + self._vendor.path)
+        base = http_address(given or self._vendor.base_url, "--upstream-url", "http://localhost:8080")
+        return with_route(base, self._vendor.path)
 
     def _read_key(self, *, is_required: bool) -> str:
         variable = self._vendor.key_env
-        key = os.environ.get(variable, "").strip() if variable else ""
+        key = read_key(variable) if variable else ""
         if is_required and not key:
             raise UsageError(f"{self.name} needs an API key. Put it in ${variable}.")
-        if not re.fullmatch(r"[!-~]*", key):
-            raise UsageError(f"${variable} holds spaces or characters that no API key has. Set it again.")
         return key
 
     def _wait_for_turn(self) -> None:
@@ -156,9 +149,7 @@ class Upstream:
         return len(self._key) >= 12 and self._key in url
 
     def _redacted(self, text: str) -> str:
-        for secret in filter(None, (self._key, self._url.password, self._url.query.decode())):
-            text = text.replace(secret, "[secret]")
-        return text
+        return without_secrets(text, self._key, self._url)
 
     def _failure(self, cause: str, advice: str) -> UpstreamError:
         resume = "Finished searches are kept; run the command again to go on."

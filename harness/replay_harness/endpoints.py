@@ -1,0 +1,41 @@
+"""What the clients of models and of search APIs share: their addresses and keys."""
+
+import os
+import re
+
+import httpx
+
+from replay_archive.errors import UsageError
+
+
+def http_address(text: str, what: str, example: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text.strip())
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host or not 0 < (url.port or 80) < 65_536:
+        raise UsageError(f"{what} is not an HTTP address. Write it like {example}.")
+    return url
+
+
+def with_route(url: httpx.URL, route: str) -> httpx.URL:
+    """People give a base URL both with its route and without."""
+    return url.copy_with(path=url.path.rstrip("/").removesuffix(route) + route)
+
+
+def is_loopback(url: httpx.URL) -> bool:
+    """A proxy cannot reach this machine's own ports."""
+    return url.host in ("localhost", "127.0.0.1", "::1")
+
+
+def read_key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not re.fullmatch(r"[!-~]*", key):
+        raise UsageError(f"${variable} holds spaces or characters that no API key has. Set it again.")
+    return key
+
+
+def without_secrets(text: str, key: str, url: httpx.URL) -> str:
+    for secret in filter(None, (key, url.password, url.query.decode())):
+        text = text.replace(secret, "[secret]")
+    return text
