@@ -22,6 +22,11 @@ def write_page_list(path: Path, snapshot_id: str, pages: Iterable[ListedPage]) -
     write_csv(path, [title], chain([ListedPage._fields], pages))
 
 
+def is_page_list(path: Path) -> bool:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return bool(_TITLE.search(file.read(1000)))
+
+
 def read_page_list(path: Path) -> list[ListedPage]:
     if (title := _TITLE.search(read_text(path)[:1000])) and int(title[1]) > FORMAT:
         raise InputError(f"{path} has list format {title[1]}, and this replay reads {FORMAT}. Upgrade replay.")

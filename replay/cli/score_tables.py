@@ -1,23 +1,19 @@
 """Scores in the terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
-
-from replay.cli.output import print_text, printable
+from replay.cli.output import print_text
+from replay.cli.tables import print_table
 from replay_harness.scoring.differences import Difference
 from replay_harness.scoring.summary import Summary, Trial
 
 _FIGURE_TITLES = ("Success", "Row P", "Row R", "Row F1", "Item P", "Item R", "Item F1")
-_MAX_CELL_CHARS = 80
 _MAX_PROBLEMS = 5
 
 
 def print_summary(summary: Summary, trials: Sequence[Trial]) -> None:
     overall, languages = summary["overall"], summary["by_language"]
-    table = Table("", "", *(Column(title, justify="right") for title in _FIGURE_TITLES), box=None, pad_edge=False)
+    rows = []
     count = str(summary["trials"][0]) if len(summary["trials"]) == 1 else "N"
     for language, group in (("all", overall), *(languages.items() if len(languages) > 1 else ())):
         spreads = group["figures"].values()
@@ -27,12 +23,12 @@ def print_summary(summary: Summary, trials: Sequence[Trial]) -> None:
             "Min": [s["min"] for s in spreads],
         }
         for name in ["Avg"] if count == "1" else lines:
-            label = _text(f"{language} ({group['tasks']})" if name == "Avg" else "")
-            table.add_row(label, f"{name}@{count}", *(f"{100 * figure:.1f}" for figure in lines[name]))
+            label = f"{language} ({group['tasks']})" if name == "Avg" else ""
+            rows.append((label, f"{name}@{count}", *(f"{100 * figure:.1f}" for figure in lines[name])))
     print_text(
         f"Scoring: {summary['scoring']}. Judge: {summary['judge'] or 'none'}. Responses: {overall['responses']}."
     )
-    _print(table)
+    print_table(("", "", *_FIGURE_TITLES), rows, figures_from=2)
     print_text("Per cent, with the number of tasks in brackets." + " Max of success is Pass@N." * (count != "1"))
     advice = " They earn nothing here." + " Add --judge MODEL." * (summary["judge"] is None)
     print_text(f"Unjudged cells: {overall['unjudged']}." + advice * bool(overall["unjudged"]))
@@ -51,7 +47,7 @@ def print_cells(trial: Trial) -> None:
         (c.row, c.column, c.value, c.gold, c.outcome, c.reason) for c in trial.score.cells if c.outcome != "correct"
     ]
     title = f"{_title(trial)}: item F1 {100 * trial.score.f1_by_item:.1f}"
-    _print_table(title, ("Row", "Column", "Answer", "Gold", "Outcome", "Reason"), cells)
+    _print_titled(title, ("Row", "Column", "Answer", "Gold", "Outcome", "Reason"), cells)
 
 
 def print_differences(trial: Trial, differences: Sequence[Difference]) -> None:
@@ -60,31 +56,15 @@ def print_differences(trial: Trial, differences: Sequence[Difference]) -> None:
         for d in differences
     ]
     title = f"{_title(trial)}: cells on which the modes differ: {len(rows)}"
-    _print_table(title, ("Gold row", "Column", "Answer", "Gold", "strict", "widesearch"), rows)
+    _print_titled(title, ("Gold row", "Column", "Answer", "Gold", "strict", "widesearch"), rows)
 
 
 def _title(trial: Trial) -> str:
     return f"{trial.instance_id}, trial {trial.trial_idx}"
 
 
-def _print_table(title: str, header: Iterable[str], rows: Sequence[Sequence[object]]) -> None:
+def _print_titled(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     print_text(title)
     if rows:
-        table = Table(*(Column(name, overflow="fold") for name in header), box=None)
-        for row in rows:
-            table.add_row(*map(_text, row))
-        _print(table)
+        print_table(header, rows)
         print_text()
-
-
-def _print(table: Table) -> None:
-    console = Console(color_system=None)
-    with console.capture() as drawn:
-        console.print(table)
-    print_text("\n".join(line.rstrip() for line in drawn.get().splitlines()))
-
-
-def _text(cell: object) -> Text:
-    """As Text, since rich would read square brackets in a plain string as markup."""
-    text = "" if cell is None else printable(str(cell))
-    return Text(text if len(text) <= _MAX_CELL_CHARS else f"{text[:_MAX_CELL_CHARS]}…")

@@ -71,6 +71,14 @@ def test_out_holds_the_summary_and_every_cell():
     assert (len(cells), cells[7]["value"], cells[7]["outcome"]) == (12, "'=[red]\x1b", "wrong")
 
 
+def test_out_spares_a_run_and_the_responses(demo_snapshot):
+    running = ["run", "--tasks", "tasks.jsonl", "--task", "en1", "--model", "table-reader", "--out", "run"]
+    assert CliRunner().invoke(main, [*running, "--snapshot", str(demo_snapshot.path)]).exit_code == 0
+    assert "holds a run" in run("--out", "run", status=2).stderr
+    Path("answers.jsonl").rename("scores.jsonl")
+    assert "is an input" in run("--responses", "scores.jsonl", "--out", ".", status=2).stderr
+
+
 def test_diff_shows_where_the_modes_differ():
     pytest.importorskip("pandas")
     options = ("--diff", "--today", "2025-08-12", "--out", "out")

@@ -40,6 +40,15 @@ def test_pack_and_unpack_name_the_snapshot_and_its_runs(tmp_path, demo_snapshot)
     assert (tmp_path / "chosen/runs/first").is_dir()
 
 
+@pytest.mark.parametrize("options", [[], ["--list-only"]])
+def test_pack_replaces_only_its_own_earlier_file(tmp_path, demo_snapshot, demo_warc, options):
+    packing = ["pack", *options, "--snapshot", demo_snapshot.path, "--out"]
+    assert [replay(*packing, "shared").exit_code for _ in range(2)] == [0, 0]
+    (crawl := tmp_path / "crawl.warc.gz").write_bytes(demo_warc.read_bytes())
+    assert "left alone" in replay(*packing, crawl).stderr
+    assert crawl.read_bytes() == demo_warc.read_bytes()
+
+
 def test_verify_says_how_far_a_snapshot_matches_a_list(tmp_path):
     kept = [page("same"), redirect(f"{SITE}/old", "/same"), page("dead", status=404)]
     older = page("same", "Once", date="2020-01-01T00:00:00Z")

@@ -9,11 +9,11 @@ from replay_harness.scoring.result import CellScore
 from replay_harness.scoring.summary import SUMMARY_HEADER, Summary, Trial, summary_rows
 from replay_harness.spreadsheet import write_csv
 
+FILES = ("scores.jsonl", "scores.csv", "cells.csv", "summary.json", "summary.csv", "differences.csv")
 _IDS = ("instance_id", "trial_idx")
 
 
 def write_scores(folder: Path, trials: Sequence[Trial], summary: Summary, settings: Mapping[str, object]) -> None:
-    """Writes scores.jsonl, scores.csv, cells.csv, summary.json and summary.csv."""
     folder.mkdir(parents=True, exist_ok=True)
     records = [trial.to_dict() for trial in trials]
     _write_lines(folder / "scores.jsonl", (json.dumps(t.to_dict(cells=True), ensure_ascii=False) for t in trials))

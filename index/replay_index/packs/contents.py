@@ -3,7 +3,10 @@
 import json
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, Self
+
+import zstandard
 
 from replay_archive.errors import ReplayError
 from replay_index.verify import RUNS_FOLDER
@@ -59,6 +62,15 @@ class Contents:
                     raise ValueError(f"it lists more than {MAX_FILES:,} files")
                 return cls(snapshot_id, {name: _entry(name, fields) for name, fields in files.items()})
         raise ValueError(f"{CONTENTS_FILE} does not describe a pack")
+
+
+def is_pack(path: Path) -> bool:
+    """By its first bytes alone."""
+    try:
+        with zstandard.open(path, "rb") as stream:
+            return bool(stream.read(len(CONTENTS_FILE)) == CONTENTS_FILE.encode())
+    except (OSError, zstandard.ZstdError):
+        return False
 
 
 def is_portable(name: str) -> bool:

@@ -3,7 +3,7 @@
 import io
 import os
 import tarfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -13,7 +13,7 @@ import zstandard
 from replay_archive.errors import UsageError
 from replay_index.blobs import file_digest
 from replay_index.manifest import MANIFEST_FILE, read_manifest
-from replay_index.packs.contents import CONTENTS_FILE, MAX_FILES, Contents, Entry, PackError, is_portable
+from replay_index.packs.contents import CONTENTS_FILE, MAX_FILES, Contents, Entry, PackError, is_pack, is_portable
 from replay_index.progress import OnProgress, ignore_progress
 from replay_index.verify import RUNS_FOLDER, find_faults
 
@@ -23,7 +23,7 @@ _LEVEL = 6
 def pack(snapshot: Path, out: Path, runs: Sequence[Path] = (), on_progress: OnProgress = ignore_progress) -> Contents:
     """Each run is stored under its folder's name. The snapshot is verified first."""
     manifest = read_manifest(snapshot)
-    check_outside(out, [snapshot, *runs])
+    check_out(out, [snapshot, *runs], is_pack)
     sources = {name: snapshot / name for name in (MANIFEST_FILE, *sorted(manifest.files))} | _run_files(runs)
     if len(sources) > MAX_FILES:
         raise PackError(f"A pack holds at most {MAX_FILES:,} files, not {len(sources):,}. Pack fewer runs.")
@@ -37,17 +37,20 @@ def pack(snapshot: Path, out: Path, runs: Sequence[Path] = (), on_progress: OnPr
     return contents
 
 
-def check_outside(out: Path, folders: Sequence[Path]) -> None:
+def check_out(out: Path, folders: Sequence[Path], is_earlier: Callable[[Path], bool]) -> None:
+    """`out` lies outside the folders, and replaces nothing but an earlier file of its kind."""
     for folder in folders:
         if out.resolve().is_relative_to(folder.resolve()):
             raise UsageError(f"{out} is inside {folder}, and would change it. Give an --out beside it.")
+    if out.exists() and not out.is_file():
+        raise UsageError(f"{out} is not an ordinary file. Give another --out.")
+    if out.exists() and out.stat().st_size and not is_earlier(out):
+        raise UsageError(f"{out} exists and is another kind of file, so it was left alone. Give another --out.")
 
 
 @contextmanager
 def replacing(out: Path) -> Iterator[Path]:
     """Yields a path to write, which takes the name `out` only once it is whole."""
-    if out.exists() and not out.is_file():
-        raise UsageError(f"{out} is not an ordinary file. Give another --out.")
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = out.with_name(f".{out.name}.{os.getpid()}.part")
     try:

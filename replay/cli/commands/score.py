@@ -1,8 +1,6 @@
-"""`replay score`"""
-
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +9,7 @@ import click
 from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
 from replay.cli.options import json_option, tasks_option
 from replay.cli.output import note, print_json
+from replay.cli.progress import show_progress
 
 if TYPE_CHECKING:
     from replay_harness.answers import Response
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from replay_harness.scoring.summary import Summary, Trial
 
 
-@click.command()
+@click.command("score")
 @tasks_option(required=True)
 @click.option(
     "--responses",
@@ -49,7 +48,12 @@ if TYPE_CHECKING:
 )
 @judge_options
 @click.option(
-    "--workers", type=click.IntRange(1, 256), default=8, show_default=True, help="Answers with the judge at one time."
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=8,
+    show_default=True,
+    metavar="N",
+    help="Answers with the judge at one time.",
 )
 @json_option
 def command(
@@ -74,25 +78,32 @@ def command(
       replay score --tasks widesearch/ --responses answers.jsonl --judge qwen3 --judge-url http://localhost:8000/v1
     """
     from replay_harness.answers import read_responses
+    from replay_harness.parallel import in_parallel
     from replay_harness.scoring import score_reply
     from replay_harness.scoring.differences import differences
     from replay_harness.scoring.export import write_differences, write_scores
     from replay_harness.scoring.summary import Trial, summarise
     from replay_harness.tasks import load_tasks
 
+    if out:
+        _check_out(out, responses_path)
     tasks = load_tasks(task_source, warn=note)
     responses = read_responses(responses_path, tasks, warn=note)
     judge = judge_settings.judge() if judge_settings else None
     day = _day(today) if diff or scoring == "widesearch" else None
 
     def score_all(mode: "Scoring") -> list[Trial]:
+        done = count(1)
+
         def score_one(response: "Response") -> Trial:
             instance_id, trial_idx, reply = response
             task = tasks[instance_id]
             score = score_reply(reply, task, scoring=mode, judge=judge, today=day, strip_citations=strip_citations)
+            on_progress("Scoring", next(done), len(responses))
             return Trial(instance_id, trial_idx, score)
 
-        return _in_threads(score_one, responses, workers) if judge else list(map(score_one, responses))
+        with show_progress() as on_progress:
+            return in_parallel(score_one, responses, workers if judge else 1)
 
     trials = score_all(scoring)
     differing = None
@@ -124,18 +135,13 @@ def _day(today: datetime | None) -> date:
     return day
 
 
-def _in_threads(score: Callable[["Response"], "Trial"], responses: Sequence["Response"], workers: int) -> list["Trial"]:
-    from concurrent.futures import ThreadPoolExecutor
+def _check_out(out: Path, responses_path: Path) -> None:
+    from replay_harness.scoring.export import FILES
 
-    pool = ThreadPoolExecutor(workers)
-    scored = pool.map(score, responses)
-    try:
-        with click.progressbar(
-            scored, len(responses), "Scoring", hidden=not sys.stderr.isatty(), file=sys.stderr
-        ) as bar:
-            return list(bar)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    if (out / "manifest.json").exists():
+        raise click.UsageError(f"{out} holds a run or a snapshot, which this would damage. Choose another --out.")
+    if responses_path.resolve() in [(out / name).resolve() for name in FILES]:
+        raise click.UsageError(f"--out would overwrite {responses_path}, which is an input. Choose another folder.")
 
 
 def _warn_of_gaps(summary: "Summary") -> None:
