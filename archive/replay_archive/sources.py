@@ -18,14 +18,15 @@ from replay_archive.errors import ReplayError
 from replay_archive.inflow import Inflow
 from replay_archive.problems import Problem
 from replay_archive.records import ARC, WARC, Record, read_records
+from replay_archive.urls import is_web
 
 MAX_ZIP_NESTING = 4
 FORMATS = "WARC, ARC, WACZ, WET or JSON Lines"
 _COMPRESSED = r"(?:\.(?:gz|zst|zstd|bz2|xz))?(?:\.open)?$"
 _WEB_ARCHIVE_NAME = re.compile(rf"\.(?:warc|arc|wet|wacz){_COMPRESSED}", re.I)
 _CORPUS_NAME = re.compile(rf"\.(?:jsonl|ndjson){_COMPRESSED}|\.json\.(?:gz|zst)$", re.I)
-# These lie beside BEIR corpora and Browsertrix crawls, and look like documents without being any.
-_COMPANION_NAME = re.compile(rf"(?:queries\.jsonl|pages/(?:extra)?pages\.jsonl){_COMPRESSED}", re.I)
+# These lie beside BEIR corpora, Browsertrix crawls and our own recordings, and look like documents without being any.
+_COMPANION_NAME = re.compile(rf"(?:queries|pages/(?:extra)?pages|.*\.warc\.\w+\.searches)\.jsonl{_COMPRESSED}", re.I)
 _ZIP_ERRORS = (zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError, ValueError, *DECOMPRESSION_ERRORS)
 _SNIFF_BYTES = 65_536
 
@@ -57,6 +58,8 @@ def find_sources(patterns: Iterable[str | os.PathLike[str]]) -> Sources:
 def _expand(pattern: str) -> list[Path]:
     path = Path(os.path.expanduser(pattern))  # noqa: PTH111 - Path.expanduser raises on an unknown user
     found = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    if not found and is_web(pattern):
+        raise ReplayError(f"{pattern} is a URL. Download the archive first, or fetch pages with `replay capture`.")
     if not found:
         raise ReplayError(f"{pattern}: no such file or folder. Check the path; it should lead to {FORMATS} files.")
     for match in found:
@@ -110,7 +113,9 @@ def _read_content(inflow: Inflow) -> Iterator[Item | Problem]:
         yield Problem(inflow.name, gap.offset, gap.reason)
     inflow.fill(_SNIFF_BYTES)
     head = bytes(inflow.ahead[:_SNIFF_BYTES]).removeprefix(codecs.BOM_UTF8).lstrip()
-    if head[257:262] == b"ustar":
+    if head.startswith(b"pack.json\0"):
+        yield Problem(inflow.name, 0, "this is a pack, which holds a finished snapshot; open it with `replay unpack`")
+    elif head[257:262] == b"ustar":
         yield Problem(inflow.name, 0, "this is a tar archive; unpack it with `tar xf`, and index what it holds")
     elif head.startswith(b"["):
         yield Problem(inflow.name, 0, "this is one JSON list; write one object a line, as `jq -c '.[]'` does")

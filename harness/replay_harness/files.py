@@ -75,7 +75,8 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, object]]:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             cause = f"{error.msg}, column {error.colno}"
-            raise InputError(f"{path}, line {error.lineno}: not valid JSON ({cause}). Correct that line.") from None
+            step = "Correct that line" if found[0] in "{[" or end else "Check that this is the right file"
+            raise InputError(f"{path}, line {error.lineno}: not valid JSON ({cause}). {step}.") from None
         except RecursionError:
             raise InputError(f"{path}, line {line}: the JSON is nested too deeply. Flatten it.") from None
         except ValueError as error:

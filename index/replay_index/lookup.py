@@ -46,7 +46,8 @@ def locate(catalog: Catalog, typed: str, *, until: str | None = None, follow_red
         spellings = [each for each in catalog.spellings(urls.loose_key(url)) if _in_time(each, until)]
         capture = _nearest(url, [each for each in spellings if all(each.url != past.url for past in visited)])
         if capture is None and not any(each.url == url for each in spellings):
-            reason = f"it redirects to {url}, which was never captured" if visited else "it was never captured"
+            lack = f"was not captured by {until[:10]}" if until else "was never captured"
+            reason = f"it redirects to {url}, which {lack}" if visited else f"it {lack}"
             return Located(visited[-1] if visited else None, PageMiss(asked, Outcome.NEVER_CAPTURED, reason))
         if capture is None:
             break

@@ -104,16 +104,11 @@ def is_snapshot(folder: Path) -> bool:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST_FILE
     if not path.is_file():
-        found = (
-            f"{folder} is not a snapshot: it has no {MANIFEST_FILE}" if folder.exists() else f"{folder} does not exist"
-        )
-        raise SnapshotError(
-            f"{found}. Build a snapshot with `replay index SOURCE...` or `replay demo`, or name one with --snapshot."
-        )
+        raise _no_snapshot(folder)
     try:
         fields = json.loads(path.read_bytes())
         if fields.pop("kind") != _KIND:
-            raise ValueError("it is some other program's manifest")
+            raise _no_snapshot(folder)
         if fields["format"] != FORMAT or fields["profile"] != PROFILE:
             raise SnapshotError(
                 f"{folder} has format {fields['format']} and profile {fields['profile']}, but this version of replay "
@@ -122,3 +117,16 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest(**fields | {"facts": Facts(**fields["facts"])})
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise SnapshotError(f"{path} cannot be read ({error}). Copy or build the snapshot again.") from error
+
+
+def _no_snapshot(path: Path) -> SnapshotError:
+    if path.is_file():
+        return SnapshotError(
+            f"{path} is a file, and a snapshot is a folder. Make one from an archive with `replay index`, or from a "
+            "pack with `replay unpack`."
+        )
+    found = f"{path} is not a snapshot" if path.exists() else f"{path} does not exist"
+    return SnapshotError(
+        f"{found}. Name one with --snapshot, or build one with `replay index SOURCE...`. "
+        "`replay demo` leaves one in data/demo/snapshot."
+    )

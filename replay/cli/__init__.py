@@ -1,5 +1,8 @@
 """The `replay` command."""
 
+import errno
+import io
+import sys
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
@@ -15,6 +18,10 @@ GROUPS = {
     "Run agents on it": ("run", "rerun", "compare"),
     "Evaluate answers": ("score", "check", "review", "coverage"),
     "Share it": ("info", "verify", "pack", "unpack"),
+}
+_HINTS: dict[int | None, str] = {
+    errno.ENOENT: "Check the path.",
+    errno.ENOSPC: "Make room, then try again.",
 }
 
 
@@ -53,13 +60,19 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except UsageError as error:
             raise click.UsageError(str(error)) from error
+        except click.UsageError as error:
+            options = [name for each in error.ctx.command.params for name in each.opts] if error.ctx else []
+            if error.message.startswith("Got unexpected extra") and "--snapshot" in options:
+                advice = "A snapshot goes after --snapshot, and text with spaces in quotes."
+                raise click.UsageError(f"{error.message}. {advice}", error.ctx) from error
+            raise
         except ReplayError as error:
             raise click.ClickException(str(error)) from error
         except BrokenPipeError:
             raise  # click ends quietly on this one, as `replay search x | head` should
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            hint = "Check the path, its permissions and the free space, then try again."
+            hint = _HINTS.get(error.errno, "Check the path, its permissions and the free space, then try again.")
             raise click.ClickException(f"{place}{error.strerror or error}. {hint}") from error
 
 
@@ -73,3 +86,5 @@ def main() -> None:
       replay demo
       replay index crawl.warc.gz && replay serve
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal in Latin-1 cannot show Chinese

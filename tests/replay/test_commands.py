@@ -47,6 +47,7 @@ def test_index_reports_problems_and_names_the_next_command(tmp_path):
 def test_commands_answer_as_the_routes_do(demo_snapshot, demo_server):
     for arguments, target in [
         (("search", "水库", "坝高", "-n", 3), "/api/search?q=水库 坝高&n=3"),
+        (("search", "lighthouse", "-north", "-n5"), "/api/search?q=lighthouse -north&n=5"),
         (("search", "harbour", "--domain", "courier.example"), "/api/search?q=harbour&domain=courier.example"),
         (("page", HARBOURS, "--view", "full"), f"/api/page?url={HARBOURS}&view=full"),
     ]:
@@ -64,6 +65,10 @@ def test_commands_answer_as_the_routes_do(demo_snapshot, demo_server):
         (("page", "https://lights.example/nothing"), 1, "Search for the topic"),
         (("page", HARBOURS, "--part", 9), 2, "from 1 to 1"),
         (("index", "missing.warc.gz"), 1, "missing.warc.gz"),
+        (("index", "https://e.test/crawl.warc.gz"), 1, "is a URL"),
+        (("info", "data/snapshot"), 2, "after --snapshot"),
+        (("info", "--snapshot", __file__), 1, "replay unpack"),
+        (("page", HARBOURS, "--at", "2001"), 1, "not captured by 2001-12-31"),
         (("serch", "x"), 2, "Did you mean 'search'"),
         (("index", "x", "--as-of", "soon"), 2, "not a date"),
         (("serve", "--log", "/dev/null/log"), 1, "/dev/null"),
@@ -73,6 +78,12 @@ def test_a_mistake_gets_a_message_and_a_status(demo_snapshot, arguments, status,
     done = replay(*arguments, REPLAY_SNAPSHOT=str(demo_snapshot.path))
     assert (done.exit_code, done.stdout) == (status, "")
     assert words in done.stderr
+
+
+def test_a_terminal_that_cannot_show_chinese_gets_the_rest(demo_snapshot):
+    searching = ["search", "水库", "--snapshot", str(demo_snapshot.path)]
+    done = CliRunner(charset="latin-1").invoke(main, searching, catch_exceptions=False)
+    assert "??](https://shuiwu.example/" in done.stdout
 
 
 def test_a_port_in_use_is_named(demo_snapshot, demo_server):

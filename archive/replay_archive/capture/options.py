@@ -47,7 +47,8 @@ class CaptureOptions:
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():
             if not least <= getattr(self, name) <= most:
-                raise UsageError(f"{name} is {getattr(self, name)}; give a number from {least:,} to {most:,}.")
+                option = f"--{name.replace('_', '-')}"
+                raise UsageError(f"{option} is {getattr(self, name)}; give a number from {least:,} to {most:,}.")
         if not re.fullmatch(r"[ -~]{0,200}", self.contact):
             raise UsageError("The contact goes in a header; give a URL or mail address of up to 200 ASCII characters.")
 

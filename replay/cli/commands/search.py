@@ -1,3 +1,4 @@
+import re
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -5,12 +6,20 @@ from pathlib import Path
 import click
 
 from replay.cli.options import json_option, snapshot_option
-from replay.cli.output import print_result
+from replay.cli.output import note, print_result
 
 _DAY = click.DateTime(["%Y-%m-%d"])
+_EXCLUSION = re.compile(r"-(?!-|h$|n\d*$).")
 
 
-@click.command("search")
+class _QueryCommand(click.Command):
+    """In a query, `-word` leaves a word out. click would read it as options, unless a space comes first."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [f" {each}" if _EXCLUSION.match(each) else each for each in args])
+
+
+@click.command("search", cls=_QueryCommand)
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option(
     "-n",
@@ -72,7 +81,9 @@ def command(
         since=since.date() if since else None,
         until=until.date() if until else None,
     )
-    snapshot, query = Snapshot(snapshot_path), " ".join(words)
+    snapshot, query = Snapshot(snapshot_path), " ".join(map(str.strip, words))
     hits = snapshot.search(query, count, offset=offset, filters=filters, snippet_chars=SNIPPET_CHARS[snippet])
+    if languages and not hits:
+        note(f"The snapshot's languages are {', '.join(snapshot.info()['languages'])}.")
     record = {"snapshot_id": snapshot.id, "results": [asdict(hit) for hit in hits]}
     print_result(record, Renderer().hits(query, hits, offset), as_json)

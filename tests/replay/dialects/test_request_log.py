@@ -151,8 +151,9 @@ def test_workers_write_whole_lines(workers, log_file):
 def test_evidence_in_the_title_of_a_hit_counts_as_seen(tmp_path):
     headline, url = "Morn Bridge opened in 1911", "https://e.test/morn"
     body = f"<h1>{headline}</h1>" + "<p>Walkers cross the river here on their way to the hills.</p>" * 30
+    body += "<p>Otters sleep under it.</p>"
     visit = Visit(snapshot_from(tmp_path, response(url, html(headline, body))))
-    (hit,) = visit.search("walkers")
+    (hit,) = visit.search("otters")
     answer = f"| Bridge | Opened | Source |\n|---|---|---|\n| Morn Bridge | 1911 | {url} |"
     (cell,) = check(answer, visit.snapshot, shown=visit.events[0].shown).value_cells
     assert "1911" not in hit.snippet and cell.seen
