@@ -87,7 +87,5 @@ def test_the_queries_beside_a_beir_corpus_are_not_documents(tmp_path):
     (tmp_path / "beir/queries.jsonl").write_text('{"_id": "q", "text": "otters?"}')
     (tmp_path / "beir/z.warc.gz.searches.jsonl").write_text('{"query": "otters", "urls": []}')
     report = build_snapshot(tmp_path / "beir", tmp_path / "out")
-    assert (report.pages, [path.name for path in report.ignored_files]) == (
-        2,
-        ["queries.jsonl", "z.warc.gz.searches.jsonl"],
-    )
+    assert (report.pages, report.problems) == (2, [])
+    assert [path.name for path in report.ignored_files] == ["queries.jsonl", "z.warc.gz.searches.jsonl"]
