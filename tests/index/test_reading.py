@@ -10,7 +10,7 @@ from replay import Outcome, Tools, UsageError
 from replay_index import tools
 from replay_index.v1.parts import cut_parts
 from replay_index.v1.passages import split_sentences
-from tests.support.archives import html, response, snapshot_from
+from tests.support.archives import html, response, snapshot_from, snapshot_of
 
 HEADER = "| Station | Line | Opened |"
 ROWS = "".join(
@@ -69,6 +69,15 @@ def test_sentences_add_up_to_their_line_and_do_not_end_at_initials():
         "Yes, e.g. so.",
     ]
     assert split_sentences("".join(sentences)) == sentences
+
+
+def test_a_weak_hit_still_shows_a_word_of_the_query(tmp_path):
+    pages = {f"https://e.test/{n}": html("Notes", f"{FILLER}Day {n} brought a comet. {FILLER}") for n in range(6)}
+    web = snapshot_of(tmp_path, pages | {"https://e.test/best": html("Tolsk", "A comet over Tolsk.")})
+    hits = web.search("comet Tolsk")
+    assert hits[-1].score < hits[0].score / 2
+    assert ["comet" in hit.snippet for hit in hits] == [True] * 7
+    assert web.search("comet Tolsk", 3, offset=4) == hits[4:]
 
 
 def test_a_row_too_long_to_show_keeps_its_first_cell(web):

@@ -29,12 +29,10 @@ class Engine:
         parsed = parse_query(text)
         plan = self._planner.plan(parsed)
         query = self._combine(parsed, plan, filters) if n else None
-        hits = []
-        for rank, (score, entry_offset) in enumerate(
-            self._top(query, offset + n)[offset:] if query else (), offset + 1
-        ):
+        top, hits = self._top(query, offset + n) if query else [], []
+        for rank, (score, entry_offset) in enumerate(top[offset:], offset + 1):
             entry = self._entries.at(entry_offset)
-            snippet = cut_snippet(entry, plan.needles, snippet_chars, rank)
+            snippet = cut_snippet(entry, plan.needles, snippet_chars, rank, score / top[0][0] if score else 1.0)
             hits.append(Hit(entry.url, entry.title, snippet, round(score, 4), *entry.facts))
         return hits
 

@@ -40,6 +40,15 @@ def make_needles(runs: list[list[str]], rarity: dict[str, float]) -> list[Needle
     return [needles[word] for word in rarity if word in needles][:_MAX_NEEDLES]
 
 
+def first_passage(page: Entry, needles: list[Needle]) -> tuple[list[int], Weighted]:
+    """The quick way: the first passage with the rarest word that the page has, outside its title."""
+    sketch, starts = page.sketch, page.sketch_starts
+    for symbol, weight, _ in needles:
+        if (at := sketch.find(symbol)) >= starts[0]:
+            return [bisect_right(starts, at) - 1], [(symbol, weight)]
+    return [], []
+
+
 def best_passages(page: Entry, needles: list[Needle], effort: int) -> tuple[list[int], Weighted]:
     """The passages worth showing, best first, and what was looked for. `needles` come rarest first.
 

@@ -3,83 +3,89 @@
 from bisect import bisect_right
 
 from replay_index.v1.entries import Entry
-from replay_index.v1.matching import Needle, Weighted, best_passages
+from replay_index.v1.matching import Needle, Weighted, best_passages, first_passage
 from replay_index.v1.passages import break_before, header_of, split_sentences
 from replay_index.v1.sketch import analyse
 
 _GAP = " … "
+_GAP_CHARS = len(_GAP)
 _LEAST_ROOM = 40
 _CHARS_PER_TRY = 30
 _LEAST_EFFORT = 2
+_LEADING_HITS = 3
+_WEAK_SHARE = 0.6
+_LONG_CHARS = 1000
 _LEAD_CHARS = 60
 _LEAD_SEARCH_PASSAGES = 80
 
 
-def cut_snippet(page: Entry, needles: list[Needle], size: int, rank: int) -> str:
-    """At most `size` characters of the page's own text. The first hits are looked through most closely."""
+def cut_snippet(page: Entry, needles: list[Needle], size: int, rank: int, share: float) -> str:
+    """At most `size` characters of the page's own text. `share` is the hit's score over that of the first hit.
+
+    Snippets are most of a search's time, so the better a hit, the more closely it is looked through.
+    """
     if not page.count:
         return ""
-    ranked, wanted = best_passages(page, needles, max(_LEAST_EFFORT, size // _CHARS_PER_TRY // rank))
+    if share < _WEAK_SHARE and rank > _LEADING_HITS and size < _LONG_CHARS:
+        ranked, wanted = first_passage(page, needles)
+    else:
+        ranked, wanted = best_passages(page, needles, max(_LEAST_EFFORT, size // _CHARS_PER_TRY // rank))
     ranked = ranked or [_lead(page)]
-    best, starts = ranked[0], page.char_starts
+    best, starts, bounds = ranked[0], page.char_starts, page.table_bounds
     room = size + 1 - (starts[best + 1] - starts[best])
     if room < 0:
         return _window(page.text(best, best), wanted, size)
-    chosen = {best}
-    room = _add_matches(page, ranked, chosen, room)
-    _add_neighbours(page, best, chosen, room)
-    return _join(page, sorted(chosen))
+    others, room = _others(page, ranked, room)
+    # Neighbours fill the room that is left, without leaving the best passage's table or entering one.
+    place = bisect_right(bounds, best)
+    low, high = bounds[place - 1] + place % 2 if place else 0, bounds[place] if place < len(bounds) else page.count
+    first = last = best
+    while last + 1 < high and (cost := 0 if last + 1 in others else starts[last + 2] - starts[last + 1]) <= room:
+        last, room = last + 1, room - cost
+    while first > low and (cost := 0 if first - 1 in others else starts[first] - starts[first - 1]) <= room:
+        first, room = first - 1, room - cost
+    return _join(page, first, last, others) if others else page.text(first, last)
 
 
-def _add_matches(page: Entry, ranked: list[int], chosen: set[int], room: int) -> int:
-    """Adds those that fit, each with its table's header, and returns the room that is left."""
-    starts, bounds, last_header = page.char_starts, page.table_bounds, None
+def _others(page: Entry, ranked: list[int], room: int) -> tuple[list[int], int]:
+    """The further matches that fit, the headers of the matches' tables, and the room that is then left."""
+    starts, bounds, best = page.char_starts, page.table_bounds, ranked[0]
+    others: list[int] = []
+    has_header = False
     for number in ranked:
-        if number not in chosen:
+        if number != best and number not in others:
             if room < _LEAST_ROOM:
                 break
-            if (cost := starts[number + 1] - starts[number] + len(_GAP)) > room:
+            if (cost := starts[number + 1] - starts[number] + _GAP_CHARS) > room:
                 continue
-            chosen.add(number)
+            others.append(number)
             room -= cost
-        if (place := bisect_right(bounds, number)) % 2 and (header := bounds[place - 1]) not in chosen:
+        if (
+            (place := bisect_right(bounds, number)) % 2
+            and (header := bounds[place - 1]) != best
+            and header not in others
+        ):
             cost = starts[header + 1] - starts[header]
             has_words = page.sketch_starts[header + 1] - page.sketch_starts[header] > 1
-            if cost <= room and has_words and not (last_header is not None and _repeats(page, header, chosen)):
-                chosen.add(last_header := header)
-                room -= cost
-    return room
+            if cost <= room and has_words and not (has_header and _repeats(page, header, others)):
+                others.append(header)
+                room, has_header = room - cost, True
+    return others, room
 
 
-def _repeats(page: Entry, header: int, chosen: set[int]) -> bool:
+def _repeats(page: Entry, header: int, others: list[int]) -> bool:
     """Whether the table before this one in the snippet has the same header."""
-    earlier = [each for each in page.table_bounds[::2] if each < header and each in chosen]
-    return bool(earlier) and page.text(earlier[-1], earlier[-1]) == page.text(header, header)
+    earlier = max([each for each in others if each < header and each in page.table_bounds[::2]], default=None)
+    return earlier is not None and page.text(earlier, earlier) == page.text(header, header)
 
 
-def _add_neighbours(page: Entry, best: int, chosen: set[int], room: int) -> None:
-    """Fills the room around the best passage, without leaving its table or entering one."""
-    starts, bounds = page.char_starts, page.table_bounds
-    place = bisect_right(bounds, best)
-    first = bounds[place - 1] + place % 2 if place else 0
-    end = bounds[place] if place < len(bounds) else page.count
-    for numbers in range(best + 1, end), range(best - 1, first - 1, -1):
-        for number in numbers:
-            if number not in chosen:
-                if (cost := starts[number + 1] - starts[number]) > room:
-                    break
-                chosen.add(number)
-                room -= cost
-
-
-def _join(page: Entry, numbers: list[int]) -> str:
-    shown, first, last = "", numbers[0], numbers[0] - 1
-    for number in (*numbers, -1):
-        if number != last + 1:
-            text = page.text(first, last)
-            shown += text if not shown else f"\n{text}" if "|" in (text[:1], shown[-1]) else _GAP + text
-            first = number
-        last = number
+def _join(page: Entry, first: int, last: int, others: list[int]) -> str:
+    shown, end = "", -1
+    for number in sorted([first, *others]):
+        if number > end:
+            is_next, end = number == end + 1, last if number == first else number
+            text = page.text(number, end)
+            shown += text if not shown else f"\n{text}" if is_next or "|" in (text[0], shown[-1]) else _GAP + text
     return shown
 
 
