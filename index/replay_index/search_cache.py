@@ -4,7 +4,8 @@ import json
 import logging
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from replay_index.v1.entries import prepare
 from replay_index.v1.indexing import write_search
 
 SEARCH_FOLDER = "search"
+_PROBES_FILE = "probes.json"
 _log = logging.getLogger("replay")
 
 
@@ -29,10 +31,10 @@ def run_probes(engine: Engine, queries: Iterable[str]) -> dict[str, str]:
     }
 
 
-def open_if_sound(folder: Path, manifest: Manifest) -> Engine | None:
+def open_if_sound(folder: Path, probes: Mapping[str, str]) -> Engine | None:
     try:
         engine = Engine(folder)
-        return engine if run_probes(engine, manifest.probes) == manifest.probes else None
+        return engine if run_probes(engine, probes) == probes else None
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # damaged files make tantivy panic, and a panic is not an Exception
@@ -40,24 +42,35 @@ def open_if_sound(folder: Path, manifest: Manifest) -> Engine | None:
 
 
 def open_engine(snapshot: Path, manifest: Manifest, catalog: Catalog) -> Engine:
-    if engine := open_if_sound(snapshot / SEARCH_FOLDER, manifest):
+    if engine := open_if_sound(snapshot / SEARCH_FOLDER, manifest.probes):
         return engine
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "replay")
     cached = home / f"{digest_of(manifest.snapshot_id.encode())[-32:]}-tantivy-{version('tantivy')}"
-    if engine := open_if_sound(cached, manifest):
-        return engine
-    _log.warning("The search files of %s are missing or fail their probes. Making them again in %s.", snapshot, cached)
-    home.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=home) as scratch:
+    if not (engine := _open_cached(cached)):
+        _log.warning("The search files of %s are missing or fail their probes. Making them in %s.", snapshot, cached)
+        engine = _make_again(cached, catalog, manifest.probes)
+    if run_probes(engine, manifest.probes) != manifest.probes:
+        _log.warning("Here %s ranks pages differently than where it was built. Run `replay verify`.", snapshot)
+    return engine
+
+
+def _open_cached(cached: Path) -> Engine | None:
+    """Checked against its own first answers. Where it cannot give the manifest's, making it again would not help."""
+    try:
+        return open_if_sound(cached, json.loads((cached / _PROBES_FILE).read_bytes()))
+    except (OSError, ValueError):
+        return None
+
+
+def _make_again(cached: Path, catalog: Catalog, queries: Iterable[str]) -> Engine:
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cached.parent) as scratch:
         fresh = Path(scratch, SEARCH_FOLDER)
         write_search(fresh, ((each, prepare(catalog.document(each))) for each in catalog.in_search_order()))
         engine = Engine(fresh)
-        try:
+        (fresh / _PROBES_FILE).write_text(json.dumps(run_probes(engine, queries)))
+        with suppress(OSError):  # another process has just made the same files
             if cached.exists():
                 cached.rename(Path(scratch, "unsound"))
             fresh.rename(cached)
-        except OSError:
-            pass  # another process has just made the same files
-    if run_probes(engine, manifest.probes) != manifest.probes:
-        _log.warning("Here %s ranks pages differently than where it was built. Run `replay verify`.", snapshot)
     return engine

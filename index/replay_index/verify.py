@@ -23,7 +23,7 @@ def find_faults(folder: Path, on_progress: OnProgress = ignore_progress) -> list
             faults += _content_faults(catalog, manifest, on_progress)
     except SnapshotError as error:
         faults.append(str(error))
-    if open_if_sound(folder / SEARCH_FOLDER, manifest) is None:
+    if open_if_sound(folder / SEARCH_FOLDER, manifest.probes) is None:
         faults.append(f"{SEARCH_FOLDER}/ does not answer the probe queries as it did when it was built")
     return faults
 

@@ -235,3 +235,11 @@ def test_an_unknown_manifest_is_refused(built, change, words):
     (built / "manifest.json").write_text(json.dumps(json.loads((built / "manifest.json").read_text()) | change))
     with pytest.raises(SnapshotError, match=words):
         Snapshot(built)
+
+
+def test_search_files_that_cannot_match_the_probes_are_made_only_once(built, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    manifest = json.loads((built / "manifest.json").read_bytes())
+    (built / "manifest.json").write_text(json.dumps(manifest | {"probes": {"words": "of another machine"}}))
+    assert Snapshot(built).search("words") == Snapshot(built).search("words") != []
+    assert (caplog.text.count("Making them"), caplog.text.count("ranks pages differently")) == (1, 2)
