@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import signal
+import subprocess
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -73,6 +75,15 @@ def test_verify_in_chinese_and_its_quote_in_the_log(demo_snapshot, tmp_path):
 def test_a_client_of_the_older_transport_is_told_so(server):
     reply = server.get("/mcp", headers={"Accept": "text/event-stream"})
     assert reply.status_code == 405 and "streamable HTTP" in reply.json()["error"]
+
+
+def test_ctrl_c_ends_the_stdio_server_while_its_input_is_open(library):
+    command = [*REPLAY, "mcp", "--snapshot", library.path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == -signal.SIGINT
 
 
 def test_browsecomp_plus_over_both_transports(tmp_path):

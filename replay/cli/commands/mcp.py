@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import click
@@ -27,5 +28,7 @@ def command(log: Path | None, episode: str | None, mcp_tools: str, tool_language
     from replay.server.mcp import answer_stdio, make_server
     from replay_index.snapshot import Snapshot
 
+    # The SDK reads stdin in a thread that cannot be stopped, so Ctrl-C would wait for the next line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     lanes = Lanes(Snapshot(snapshot_path))
     asyncio.run(answer_stdio(make_server(lanes, RequestLog(log, episode) if log else None, mcp_tools, tool_language)))
