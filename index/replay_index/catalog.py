@@ -86,6 +86,7 @@ class Catalog:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()
+        self._last_spellings: tuple[str | None, list[StoredCapture]] = None, []
         try:
             self._blobs = os.open(folder / BLOBS_FILE, os.O_RDONLY)
             address = f"{(folder / CATALOG_FILE).resolve().as_uri()}?mode=ro&immutable=1"
@@ -96,7 +97,10 @@ class Catalog:
         self._select("SELECT 1 FROM captures LIMIT 1")
 
     def spellings(self, key: str) -> list[StoredCapture]:
-        return self._captures("key = ?", key)
+        """The server asks twice in a row: for a page's size, and then for the page."""
+        if (last := self._last_spellings)[0] != key or not self.close.alive:
+            last = self._last_spellings = key, self._captures("key = ?", key)
+        return last[1]
 
     def by_docid(self, docid: str) -> list[StoredCapture]:
         return self._captures("docid = ?", docid.encode(errors="replace").decode())
@@ -111,14 +115,14 @@ class Catalog:
         for (rowid,) in self._select(f"SELECT rowid FROM captures WHERE searched ORDER BY {SEARCH_ORDER}"):
             yield from self._captures("rowid = ?", rowid)
 
-    def blob(self, digest: str) -> bytes:
-        """Checked against its digest on every read: evidence is quoted from it."""
+    def blob(self, digest: str, *, hashed: bool = True) -> bytes:
+        """Checked against its digest. Without `hashed`, only against its frame's checksum, which is far quicker."""
         for offset, size in self._select("SELECT offset, size FROM blobs WHERE digest = ?", _blob_key(digest)):
             try:
                 data = decompress(os.pread(self._blobs, size, offset))
             except (zstandard.ZstdError, MemoryError):
                 break
-            if digest_of(data) == digest:
+            if not hashed or digest_of(data) == digest:
                 return data
         raise self._damaged(f"{BLOBS_FILE} does not hold {digest}")
 

@@ -143,7 +143,7 @@ class Snapshot:
         if capture is None or (capture.location and follow_redirects):
             assert miss
             raise miss
-        body = self._catalog.blob(capture.digest)
+        body = self._catalog.blob(capture.digest, hashed=False)
         status, content_type = capture.status, capture.content_type
         return Raw(capture.url, status, content_type, capture.location, body, capture.captured_at, capture.digest)
 

@@ -214,9 +214,10 @@ def test_verify_does_not_take_the_manifest_s_word(built, field, value, fault):
 
 def test_a_damaged_page_is_never_shown(built):
     data = (built / "blobs.zst").read_bytes()
-    (built / "blobs.zst").write_bytes(data.replace(b"words 30", b"words 31"))
-    with pytest.raises(SnapshotError, match="damaged"):
-        Snapshot(built).page("e.test/0")
+    (built / "blobs.zst").write_bytes(bytes(byte ^ (at % 20 == 0) for at, byte in enumerate(data)))
+    for read in (Snapshot.page, Snapshot.raw):
+        with pytest.raises(SnapshotError, match="damaged"):
+            read(Snapshot(built), "e.test/0")
 
 
 @pytest.mark.parametrize("damage", [shutil.rmtree, lambda folder: next(folder.glob("*.term")).write_bytes(b"junk")])

@@ -57,7 +57,7 @@ def run_locally(jobs: Iterator[Job], workers: int) -> Iterator[Path]:
             "`if __name__ == '__main__':`."
         ) from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=bool(running), cancel_futures=True)  # idle workers can end while the build goes on
 
 
 def _start_worker() -> None:
