@@ -152,3 +152,9 @@ def test_the_gold_wins_figures_stay_in_range_and_repeats_never_pay(gold, rows):
     best, once, twice = score(task, *reversed(gold)), score(task, *rows), score(task, *rows, *rows)
     for name in FIGURES:
         assert 0 <= getattr(twice, name) <= getattr(once, name) <= getattr(best, name) == 1
+
+
+def test_without_a_tolerance_the_reason_names_none():
+    task = make_task("k|v", "a|27", rules={"v": "number"})
+    reasons = [score(task, f"a|{value}").cells[1].reason for value in ("27 m", "72")]
+    assert reasons == ["the same number", "a different number or unit"]

@@ -101,7 +101,10 @@ class ColumnRules:
             return None
         if len(mine) != len(theirs):
             return wrong(f"{len(mine) or 'no'} number{'s' * (len(mine) != 1)} where the gold has {len(theirs)}")
-        if all(self._near(a, b, self._tolerance) for a, b in zip(mine, theirs, strict=True)):
+        is_near = all(self._near(a, b, self._tolerance) for a, b in zip(mine, theirs, strict=True))
+        if not self._tolerance:
+            return correct("the same number") if is_near else wrong("a different number or unit")
+        if is_near:
             return correct(f"within {self._tolerance * 100:g}% of the gold number")
         return wrong(f"more than {self._tolerance * 100:g}% from the gold number, or in another unit")
 
