@@ -2,6 +2,7 @@
 
 import ast
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -69,3 +70,14 @@ def test_the_wheel_holds_every_file_and_works_away_from_the_checkout(tmp_path):
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "Fulmar Wick" in done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+@pytest.mark.parametrize("warcs", ["{}/Jo's crawls/*.gz", '"{0}/Jo\'s crawls" {0}/b.warc.gz'])
+def test_make_index_takes_one_path_with_spaces_or_a_quoted_list(tmp_path, demo_warc, demo_snapshot, warcs):
+    (tmp_path / "Jo's crawls").mkdir()
+    for name in ("Jo's crawls/a (1).warc.gz", "b.warc.gz"):
+        shutil.copy(demo_warc, tmp_path / name)
+    variables = [f"BIN={Path(sys.executable).parent}", f"SNAPSHOT={tmp_path}/my web", f"WARCS={warcs.format(tmp_path)}"]
+    command = ["make", "--old-file=install", "index", "ARGS=--workers 1", *variables]
+    assert demo_snapshot.id in subprocess.check_output(command, cwd=ROOT, text=True)

@@ -5,10 +5,9 @@ import sys
 import threading
 
 import pytest
-from click.testing import CliRunner
 
-from replay.cli import main
 from replay.demo import TASKS
+from tests.support.runs import cli
 from tests.support.sites import Site, captures_in, endless, isolate, reply
 
 
@@ -18,15 +17,11 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def replay(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
-
-
 def test_counts_and_failures_are_reported(tmp_path):
     with Site({"/": '<a href="/a">a</a><a href="/gone">gone</a>', "/a": "a"}) as site:
         (tmp_path / "urls.txt").write_text(f"{site.url}/\n")
         arguments = ["capture", "urls.txt", "--out", "new/a.warc.gz", "--depth", "1", "--rate", "0", "--allow-private"]
-        first, second = replay(*arguments, "--json"), replay(*arguments)
+        first, second = cli(*arguments, "--json"), cli(*arguments)
     report = json.loads(first.stdout)
     assert (first.exit_code, report["captured"], report["http_error"], report["timed_out"]) == (0, 2, 1, 0)
     assert [(failure["url"], failure["status"]) for failure in report["failures"]] == [(f"{site.url}/gone", 404)]
@@ -36,19 +31,19 @@ def test_counts_and_failures_are_reported(tmp_path):
 
 def test_capturing_nothing_is_a_failure():
     with Site({"/": "inside"}) as site:
-        done = replay("capture", site.url, "--out", "a.warc.gz", "--json")
+        done = cli("capture", site.url, "--out", "a.warc.gz", "--json")
     assert (done.exit_code, json.loads(done.stdout)["private_address"]) == (1, 1)
     assert "--allow-private" in done.stderr and not site.requests
 
 
 def test_a_dry_run_lists_urls_without_credentials(tmp_path):
-    done = replay("capture", "https://me:secret@A.test/x#y", "--dry-run")
+    done = cli("capture", "https://me:secret@A.test/x#y", "--dry-run")
     assert done.stdout == "https://a.test/x\n" and not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("options", [[], ["--out", "a.txt"], ["--out", "a.warc.gz", "--rate", "-1"]])
 def test_wrong_usage(options):
-    assert replay("capture", "https://nowhere.invalid/", *options).exit_code == 2
+    assert cli("capture", "https://nowhere.invalid/", *options).exit_code == 2
 
 
 @pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGINT])
@@ -67,9 +62,9 @@ def test_a_killed_capture_resumes_and_indexes_strictly(tmp_path, kill):
             process.send_signal(kill)
             assert b"Traceback" not in process.communicate()[1]
         assert len(captures_in(tmp_path / "a.warc.gz")) == 2
-        report = json.loads(replay(*arguments, "--json").stdout)
+        report = json.loads(cli(*arguments, "--json").stdout)
     assert (report["already_captured"], report["captured"], site.hits["/"]) == (2, 1, 1)
-    assert json.loads(replay("index", "a.warc.gz", "--strict", "--workers", "1", "--json").stdout)["pages"] == 3
+    assert json.loads(cli("index", "a.warc.gz", "--strict", "--workers", "1", "--json").stdout)["pages"] == 3
 
 
 def test_the_misses_of_a_real_run_are_found(tmp_path, demo_snapshot):
@@ -78,5 +73,5 @@ def test_the_misses_of_a_real_run_are_found(tmp_path, demo_snapshot):
         "    return tools.open('https://lights.example/') + tools.open('https://lights.example/never')\n"
     )
     running = ["--tasks", str(TASKS), "--task", "demo_en_fleet", "--agent", "agent.py:answer", "--out", "first"]
-    assert replay("run", "--snapshot", str(demo_snapshot.path), *running).exit_code == 0
-    assert replay("capture", "first", "--misses", "--dry-run").stdout == "https://lights.example/never\n"
+    assert cli("run", "--snapshot", str(demo_snapshot.path), *running).exit_code == 0
+    assert cli("capture", "first", "--misses", "--dry-run").stdout == "https://lights.example/never\n"

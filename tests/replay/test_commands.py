@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from replay.cli import main
 from tests.support.archives import html, response, write_warc
+from tests.support.runs import cli
 from tests.support.servers import serving
 
 HARBOURS = "https://lights.example/harbours"
@@ -20,12 +21,8 @@ HARBOURS = "https://lights.example/harbours"
 WITHOUT_ROOT = [["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"], ["unshare", "--user"]]
 
 
-def replay(*arguments, **environment):
-    return CliRunner().invoke(main, list(map(str, arguments)), env=environment, catch_exceptions=False)
-
-
 def records(*arguments):
-    done = replay(*arguments, "--json")
+    done = cli(*arguments, "--json")
     assert done.exit_code == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -33,15 +30,15 @@ def records(*arguments):
 def test_index_reports_problems_and_names_the_next_command(tmp_path):
     page = response("https://e.test/", html("Kelp \x1b[2J", "Otters sleep in kelp."))
     source = write_warc(tmp_path, page, response("https://e.test/cut", "text")[:-20])
-    done = replay("index", source, "--out", tmp_path / "my web")
+    done = cli("index", source, "--out", tmp_path / "my web")
     assert f"serve --snapshot '{tmp_path}/my web'" in done.stdout
     assert f"{source}, offset" in done.stderr
     (report,) = records("index", source, "--out", tmp_path / "my web")
     assert (report["pages"], [set(each) for each in report["problems"]]) == (1, [{"file", "offset", "reason"}])
-    found = replay("search", "otters", REPLAY_SNAPSHOT=str(tmp_path / "my web")).stdout
+    found = cli("search", "otters", REPLAY_SNAPSHOT=str(tmp_path / "my web")).stdout
     assert "(https://e.test/)" in found
     assert "\x1b" not in found
-    assert replay("index", source, "--out", tmp_path / "other", "--strict").exit_code == 1
+    assert cli("index", source, "--out", tmp_path / "other", "--strict").exit_code == 1
 
 
 def test_commands_answer_as_the_routes_do(demo_snapshot, demo_server):
@@ -54,7 +51,7 @@ def test_commands_answer_as_the_routes_do(demo_snapshot, demo_server):
         assert records(*arguments, "--snapshot", demo_snapshot.path) == [demo_server.get(target).json()]
     for name in ("info", "verify"):
         assert records(name, "--snapshot", demo_snapshot.path)[0]["snapshot_id"] == demo_snapshot.id
-    raw = replay("page", HARBOURS, "--raw", "--snapshot", demo_snapshot.path)
+    raw = cli("page", HARBOURS, "--raw", "--snapshot", demo_snapshot.path)
     assert raw.stdout_bytes == demo_snapshot.raw(HARBOURS).body
 
 
@@ -75,7 +72,7 @@ def test_commands_answer_as_the_routes_do(demo_snapshot, demo_server):
     ],
 )
 def test_a_mistake_gets_a_message_and_a_status(demo_snapshot, arguments, status, words):
-    done = replay(*arguments, REPLAY_SNAPSHOT=str(demo_snapshot.path))
+    done = cli(*arguments, REPLAY_SNAPSHOT=str(demo_snapshot.path))
     assert (done.exit_code, done.stdout) == (status, "")
     assert words in done.stderr
 
@@ -87,7 +84,7 @@ def test_a_terminal_that_cannot_show_chinese_gets_the_rest(demo_snapshot):
 
 
 def test_a_port_in_use_is_named(demo_snapshot, demo_server):
-    done = replay("serve", "--port", demo_server.base_url.port, "--snapshot", demo_snapshot.path)
+    done = cli("serve", "--port", demo_server.base_url.port, "--snapshot", demo_snapshot.path)
     assert done.exit_code == 1
     assert "another --port" in done.stderr
 

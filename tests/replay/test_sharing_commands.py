@@ -1,11 +1,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from replay.cli import main
 from replay.demo import TASKS
 from tests.support.archives import html, redirect, response, snapshot_from
+from tests.support.runs import cli
 
 SITE = "https://a.test"
 ODD_URLS = [f"{SITE}/Walkin'", f"{SITE}/a,b;", f"{SITE}/x_(y).", f"{SITE}/?to=a,https://b.test/"]
@@ -16,10 +15,6 @@ def _in_scratch(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def replay(*arguments, **environment):
-    return CliRunner().invoke(main, list(map(str, arguments)), env=environment, catch_exceptions=False)
-
-
 def page(name, text=None, head="", **options):
     return response(f"{SITE}/{name}", html(name, text or f"About {name}", head), **options)
 
@@ -27,25 +22,25 @@ def page(name, text=None, head="", **options):
 def test_pack_and_unpack_name_the_snapshot_and_its_runs(tmp_path, demo_snapshot):
     (run := tmp_path / "first").mkdir()
     packing = ["pack", "--snapshot", demo_snapshot.path, "--run", run, "--out", "a.tar.zst", "--json"]
-    assert "is not a run" in replay(*packing).stderr
+    assert "is not a run" in cli(*packing).stderr
     running = ["--tasks", TASKS, "--model", "table-reader", "--stage", "infer", "--out", run]
-    replay("run", "--snapshot", demo_snapshot.path, *running)
-    assert "made on another snapshot" in replay(*packing, "--snapshot", snapshot_from(tmp_path, page("a")).path).stderr
-    assert json.loads(replay(*packing).stdout)["snapshot_id"] == demo_snapshot.id
-    unpacked = json.loads(replay("unpack", "a.tar.zst", "--out", "study", "--json").stdout)
+    cli("run", "--snapshot", demo_snapshot.path, *running)
+    assert "made on another snapshot" in cli(*packing, "--snapshot", snapshot_from(tmp_path, page("a")).path).stderr
+    assert json.loads(cli(*packing).stdout)["snapshot_id"] == demo_snapshot.id
+    unpacked = json.loads(cli("unpack", "a.tar.zst", "--out", "study", "--json").stdout)
     assert unpacked == {"snapshot_id": demo_snapshot.id, "path": "study", "runs": ["study/runs/first"]}
-    assert replay("verify", "--snapshot", "study").exit_code == 0
+    assert cli("verify", "--snapshot", "study").exit_code == 0
     for size, status in {"nan": 2, "50": 2, "0GB": 2, "1kB": 1, "0.5 g": 0}.items():
-        assert replay("unpack", "a.tar.zst", "--max-size", size, REPLAY_SNAPSHOT="chosen").exit_code == status
+        assert cli("unpack", "a.tar.zst", "--max-size", size, REPLAY_SNAPSHOT="chosen").exit_code == status
     assert (tmp_path / "chosen/runs/first").is_dir()
 
 
 @pytest.mark.parametrize("options", [[], ["--list-only"]])
 def test_pack_replaces_only_its_own_earlier_file(tmp_path, demo_snapshot, demo_warc, options):
     packing = ["pack", *options, "--snapshot", demo_snapshot.path, "--out"]
-    assert [replay(*packing, "shared").exit_code for _ in range(2)] == [0, 0]
+    assert [cli(*packing, "shared").exit_code for _ in range(2)] == [0, 0]
     (crawl := tmp_path / "crawl.warc.gz").write_bytes(demo_warc.read_bytes())
-    assert "left alone" in replay(*packing, crawl).stderr
+    assert "left alone" in cli(*packing, crawl).stderr
     assert crawl.read_bytes() == demo_warc.read_bytes()
 
 
@@ -63,11 +58,11 @@ def test_verify_says_how_far_a_snapshot_matches_a_list(tmp_path):
         response(f"{SITE}/there", html("moved", "About moved")),
         page("new"),
     )
-    replay("pack", "--snapshot", first.path, "--list-only", "--out", "pages.csv")
+    cli("pack", "--snapshot", first.path, "--list-only", "--out", "pages.csv")
     assert "About" not in (tmp_path / "pages.csv").read_text()
 
     def against(snapshot, *options):
-        return replay("verify", "--snapshot", snapshot.path, "--against", "pages.csv", *options).stdout
+        return cli("verify", "--snapshot", snapshot.path, "--against", "pages.csv", *options).stdout
 
     assert json.loads(against(second, "--json"))["against"] == {
         "listed": 8,
@@ -83,8 +78,8 @@ def test_verify_says_how_far_a_snapshot_matches_a_list(tmp_path):
 
 def test_the_list_is_an_input_of_capture(tmp_path):
     snapshot = snapshot_from(tmp_path, *(response(url, html("A", url)) for url in ODD_URLS))
-    replay("pack", "--snapshot", snapshot.path, "--list-only", "--out", "pages.csv")
-    listed = replay("capture", "pages.csv", "--dry-run")
+    cli("pack", "--snapshot", snapshot.path, "--list-only", "--out", "pages.csv")
+    listed = cli("capture", "pages.csv", "--dry-run")
     assert (sorted(listed.stdout.split()), listed.stderr) == (sorted(ODD_URLS), "")
 
 
@@ -99,14 +94,14 @@ def test_the_list_is_an_input_of_capture(tmp_path):
 )
 def test_a_bad_list_is_refused(tmp_path, demo_snapshot, text, message):
     (tmp_path / "pages.csv").write_text(text)
-    done = replay("verify", "--snapshot", demo_snapshot.path, "--against", "pages.csv")
+    done = cli("verify", "--snapshot", demo_snapshot.path, "--against", "pages.csv")
     assert done.exit_code == 1 and message in done.stderr
 
 
 def test_info_gives_a_paragraph_to_cite(tmp_path):
     chinese = page("灯塔", "这座灯塔建于一八九八年，位于港口的东侧。", date="2023-02-03T00:00:00Z")
     snapshot = snapshot_from(tmp_path, chinese, page("a", "The light is on the cape."), as_of="2024-06-01")
-    paragraph = json.loads(replay("info", "--snapshot", snapshot.path, "--json").stdout)["citation"]
+    paragraph = json.loads(cli("info", "--snapshot", snapshot.path, "--json").stdout)["citation"]
     for fact in ("2 pages", "50% Chinese", "1 site,", "2023-02-03 to 2024-05-01", "after 2024-06-01", snapshot.id):
         assert fact in paragraph
-    assert paragraph in replay("info", "--snapshot", snapshot.path).stdout
+    assert paragraph in cli("info", "--snapshot", snapshot.path).stdout

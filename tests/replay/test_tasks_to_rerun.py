@@ -1,14 +1,15 @@
 """The road of docs/walkthrough.md, with a second replay as the live web and its search APIs."""
 
 import json
-import os
 import shutil
 import subprocess
+from contextlib import chdir
 
 import pytest
 
 from replay.demo import TASKS
 from tests.support.namespaces import isolate_module
+from tests.support.runs import cli
 from tests.support.servers import REPLAY
 
 KEYS = {f"{name}_API_KEY": "sk-0123456789abcdef" for name in ("SERPER", "TAVILY", "BRAVE")}
@@ -27,9 +28,9 @@ def live(demo_snapshot):
 
 def replay(folder, *arguments, env=None):
     folder.mkdir(exist_ok=True)
-    command = [*REPLAY, *arguments, "--json"]
-    done = subprocess.run(command, cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    with chdir(folder):
+        done = cli(*arguments, "--json", **env or {})
+    assert done.exit_code == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
@@ -54,7 +55,8 @@ def test_from_tasks_alone_to_an_identical_rerun_elsewhere(tmp_path, live):
 
     (unpacked,) = replay(reviewer, "unpack", "../study.tar.zst", "--out", "study")
     assert unpacked["snapshot_id"] == built["snapshot_id"]
-    replay(reviewer, "rerun", *unpacked["runs"], "--snapshot", "study", "--out", "again")
+    rerun = [*REPLAY, "rerun", *unpacked["runs"], "--snapshot", "study", "--out", "again"]
+    subprocess.run(rerun, cwd=reviewer, check=True)  # in a new process, which remembers nothing of the author's
     assert {name: (reviewer / "again" / name).read_bytes() for name in RESULT_FILES} == results
 
     replay(reader, "capture", "../pages.csv", "--rate", "0", "--out", "b.warc.gz", env=live["env"])
@@ -71,9 +73,8 @@ def test_the_other_upstreams_are_reached_at_their_own_addresses(tmp_path, live, 
 
 
 def test_a_vendor_needs_its_key(tmp_path):
-    command = [*REPLAY, "record", "--tasks", TASKS, "--upstream", "tavily", "--out", tmp_path / "a.warc.gz"]
-    done = subprocess.run(command, env=os.environ | {"TAVILY_API_KEY": ""}, capture_output=True, text=True)
-    assert done.returncode == 2 and "$TAVILY_API_KEY" in done.stderr and not list(tmp_path.iterdir())
+    done = cli("record", "--tasks", TASKS, "--upstream", "tavily", "--out", tmp_path / "a.warc.gz", TAVILY_API_KEY="")
+    assert done.exit_code == 2 and "$TAVILY_API_KEY" in done.stderr and not list(tmp_path.iterdir())
 
 
 isolate_module(__name__)

@@ -61,5 +61,5 @@ def results(out):
     return {name: (out / name).read_bytes() for name in RESULTS}
 
 
-def cli(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+def cli(*arguments, **environment):
+    return CliRunner().invoke(main, list(map(str, arguments)), env=environment, catch_exceptions=False)
