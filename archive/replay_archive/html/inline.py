@@ -50,7 +50,7 @@ class InlineWriter:
         self.link_characters = 0
         self.markup_characters = 0
         self._targets = targets
-        self._handlers = _HANDLERS
+        self._handlers = INLINE_HANDLERS
         self._in_link = False
         self._target = ""
         self._link_start = 0
@@ -301,7 +301,7 @@ def _keep_spaces(original: str, marked: str) -> str:
     return f"{' ' if original[0].isspace() else ''}{marked}{' ' if original[-1].isspace() else ''}"
 
 
-_HANDLERS = INLINE_HANDLERS = handlers(
+INLINE_HANDLERS = handlers(
     {
         BLOCK_TAGS: InlineWriter._block,
         _SKIPPED_TAGS: InlineWriter._skip,
