@@ -110,7 +110,8 @@ def run(
         )
     except ValidationError as error:
         problem = error.errors()[0]
-        raise UsageError(f"{problem['loc'][0]}: {problem['msg']}.") from None
+        option = f"--{problem['loc'][0]}".replace("_", "-")
+        raise UsageError(f"{option} {problem['msg'].removeprefix('Input ')}, not {problem['input']!r}.") from None
     web = _opened(snapshot)
     plan = Plan.new(web, settings, _by_id(tasks, warn), texts)
     job = Job(RunFolder(Path(out)), plan, web, workers, on_progress, warn)

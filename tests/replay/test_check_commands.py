@@ -57,6 +57,9 @@ def test_a_bare_answer_shows_its_suspect_cells_as_text():
         (["check", "answer.md", "--episode", "a"], 2, "Add --log"),
         (["check", "answer.md", "--log", EXAMPLE_ANSWERS], 1, "line 1: not a line of a request log"),
         (["review", EXAMPLE_ANSWERS, "--out", "r.csv"], 1, "line 1: not a checked answer"),
+        (["check", EXAMPLE_ANSWERS], 2, "Give it as --responses"),
+        (["review", ".", "--out", "r.csv"], 1, "not a scored run"),
+        (["coverage", "--tasks", TASKS, "--language", "fr"], 2, "Choose from en, zh"),
         (["review", "checks.jsonl"], 2, "Give either --out"),
     ],
 )

@@ -182,7 +182,7 @@ def test_faulty_model_files_are_refused(arguments, tmp_path, table, cause):
         ([], "--model table-reader"),
         (["--model", "m"], "--base-url"),
         (["--model", "table-reader", "--agents", "multi"], "an agent of its own"),
-        (["--model", "table-reader", "--trials", 0], "trials"),
+        (["--model", "table-reader", "--trials", 0], "--trials should be"),
         (["--model", "table-reader", "--workers", 0], "workers"),
         (["--model", "table-reader", "--task", "nope"], "No task matches"),
         (["--model", "table-reader", "--language", "fr"], "Choose from en"),

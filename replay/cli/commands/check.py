@@ -1,7 +1,6 @@
-"""`replay check`"""
-
 import itertools
 import json
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
     from replay_index.visit import Shown
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_RESPONSES = re.compile(r"(?s)\binstance_id\b.*\bresponse\b")
+_SNIFFED_CHARS = 1000
 
 
 @click.command()
@@ -44,7 +45,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @snapshot_option
 @judge_options
 @click.option(
-    "--workers", type=click.IntRange(1, 256), default=8, show_default=True, help="Answers with the judge at one time."
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=8,
+    show_default=True,
+    metavar="N",
+    help="Answers with the judge at one time.",
 )
 @json_option
 def command(
@@ -76,7 +82,7 @@ def command(
 
     if episode and not log:
         raise click.UsageError("--episode names an episode of a log. Add --log FILE.")
-    if out and out.resolve() in [path.resolve() for path in (answer, responses_path, log) if path]:
+    if out and out.resolve() in [Path(path).resolve() for path in (answer, task_source, responses_path, log) if path]:
         raise click.UsageError(f"--out would overwrite {out}, which is an input. Name another file.")
     tasks, responses = _read_inputs(answer, task_source, responses_path)
     sightings = _read_sightings(log, episode, responses)
@@ -109,6 +115,8 @@ def _read_inputs(
 
     if answer and not (task_source or responses_path):
         text = decode_text(sys.stdin.buffer.read()) if str(answer) == "-" else read_text(answer)
+        if _RESPONSES.search(text[:_SNIFFED_CHARS]):
+            raise click.UsageError(f"{answer} is a file of responses. Give it as --responses, with --tasks.")
         return {}, [Response(answer.stem, 0, text)]
     if answer or not (task_source and responses_path):
         raise click.UsageError("Give either one ANSWER file, or both --tasks and --responses.")

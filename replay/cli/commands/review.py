@@ -1,5 +1,3 @@
-"""`replay review`"""
-
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,8 +17,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("checks", type=click.Path(path_type=Path))
 @click.option("--out", type=_FILE, metavar="FILE", help="Write a sample of the suspect cells to this new CSV file.")
-@click.option("--size", type=click.IntRange(1), default=50, show_default=True, help="How many cells the sample has.")
-@click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same sample.")
+@click.option(
+    "--size", type=click.IntRange(1), default=50, show_default=True, metavar="N", help="How many cells the sample has."
+)
+@click.option(
+    "--seed", type=int, default=0, show_default=True, metavar="N", help="The same seed gives the same sample."
+)
 @click.option("--decisions", type=_FILE, metavar="FILE", help="Read the filled-in file, and give the final figures.")
 @json_option
 def command(checks: Path, out: Path | None, size: int, seed: int, decisions: Path | None, as_json: bool) -> None:
@@ -37,7 +39,10 @@ def command(checks: Path, out: Path | None, size: int, seed: int, decisions: Pat
 
     if (out is None) == (decisions is None):
         raise click.UsageError("Give either --out FILE to draw a sample, or --decisions FILE to read one back.")
-    totals = read_checks(checks / "evidence.jsonl" if checks.is_dir() else checks)
+    source = checks / "evidence.jsonl" if checks.is_dir() else checks
+    if checks.is_dir() and not source.exists():
+        raise ReplayError(f"{checks} is not a scored run. Give a run's folder, or the file from `replay check --out`.")
+    totals = read_checks(source)
     if decisions:
         reviewed = apply_decisions(totals, read_decisions(decisions, totals.suspects))
         print_result(reviewed._asdict(), _describe(reviewed), as_json)
