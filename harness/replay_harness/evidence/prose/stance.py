@@ -7,10 +7,12 @@ from replay_harness.evidence.wording import HAS_HAN, Span, any_of, year_spans, y
 
 _NEGATION = re.compile(
     any_of(
-        "not|never|no longer|neither|nor|rather than|instead of|far from|short of|cannot|without|"
-        "不是|并非|而非|绝非|并不|并未|没有|未能|从未|尚未|不在|不再|不到|不足|未达|未曾|不会|非"
+        "not|never|no longer|neither|nor|rather than|instead of|far from|short of|cannot|without|contrary to|"
+        "no evidence|no record|no truth|nothing to do|failed to|at no time|by no means|nowhere near|"
+        "不是|并非|而非|绝非|并不|并未|并无|没有|没能|未能|从未|从没|尚未|不曾|不在|不再|不到|不足|未达|未曾|不会|"
+        "不属|不由|不归|不叫|不止|不等于|谈不上|非"
     )
-    + r"(?! only|常|遗|物质|洲)|n't\b"
+    + r"(?! only| counting| including|常|遗|物质|洲)|n't\b"
 )
 _BOUND = re.compile(
     any_of("more than|less than|fewer than|over|under|at least|at most|nearly|almost|超过|逾|近|至少|低于|高于")
@@ -24,6 +26,13 @@ _HEARSAY = re.compile(
         "denied|denies|deny|dismissed|wrongly|mistakenly|incorrectly|"
         "erroneously|falsely|misreported|"
         "if|whether|insists|attributed to|social media|talk of|word is|some say|reports suggest|early reports|"
+        "anonymous|unnamed|unofficial|insider|insiders|tabloid|tabloids|viral|forum|forums|online posts|blog post|"
+        "circulating|circulated|doing the rounds|whispers|whispered|apparently|ostensibly|reputedly|reputed|"
+        "story goes|tale|folklore|lore|popular belief|misconception|assume|assumed|often said|often repeated|"
+        "widely repeated|sometimes given|sometimes said|it is said|has it|locals say|people say|sources say|some sources|"
+        "some reports|some websites|some believe|many believe|"
+        "盛传|风传|讹传|传出|传称|有传|被传|造谣|小道消息|有消息|有报道|知情人|匿名|网帖|网文|论坛上|朋友圈|民间说|"
+        "有种说法|一种说法|有说法|一说|以为|宣称|自称|被指|被曝|曝出|所谓|都说|常说|"
         "流传|坊间|帖子|网上说|自媒体|网友称|误认为|据称|"
         "传闻|传言|网传|据传|谣言|谣传|相传|传说|据说|听说|爆料|消息称|有人称|有人说|声称|号称|未经证实|猜测|疑似|"
         "否认|误传|误称|误写|误报|误作|如果|假如|是否"
@@ -50,11 +59,18 @@ _RETRACTION = re.compile(
     any_of(
         "false|untrue|wrong|incorrect|mistaken|unfounded|baseless|denied|denies|debunked|retracted|unconfirmed|"
         "not true|not confirmed|not been confirmed|rumour|rumor|rumours|rumors|in error|an error|a myth|"
+        "no evidence|no record|no truth|no basis|never confirmed|never been confirmed|never verified|not been verified|"
+        "unverified|unproven|disproved|refuted|rejected|dismissed|a hoax|a mistake|a misprint|not so|not the case|"
+        "不成立|不准确|不正确|不可信|不符|站不住脚|子虚乌有|查无|并无依据|毫无根据|缺乏依据|未得到证实|无法证实|"
+        "假消息|是假的|误传|讹传|以讹传讹|澄清|驳斥|"
         "错的|并无此事|不实|不属实|有误|错误|系误|谣言|传言|传闻|否认|未经证实|未获证实|尚未证实|没有根据|辟谣"
     )
 )
 _REFERS_BACK = re.compile(
-    r"(?:but |however,? )?(?:this|that|the (?:figure|claim|report|story))\b|但?(?:这|该说法|此说|上述|对此)"
+    any_of(
+        "this|that|it|the figure|the claim|the report|the story|the rumour|the rumor|the number|"
+        "这|该说法|此说|上述|对此|该消息|此事|该传言|该数字|予以"
+    )
 )
 _TURN = re.compile(
     any_of(
@@ -62,6 +78,15 @@ _TURN = re.compile(
         "而是|但|实际|实为|实测|经核实|其实|事实上|现为|现任|目前|如今|最终|直到"
     )
     + "|;"
+)
+_DENYING_VERB = re.compile(
+    r" (?:(?:is|was|did|does|has|had|were|are)(?: not| never|n't)|never)\b(?! only)"
+    r"|(?:并|从|也)?(?:不是|并非|并不|并未|从未|没有|不曾|未曾)"
+)
+"""What follows the name in `Dahl did not design it`."""
+_HEARSAY_TAG = re.compile(
+    rf"(?:according to|or so|say|says|going by|if you believe)\b[^,;\d]{{0,40}}?(?:{_HEARSAY.pattern})"
+    r"|, (?:allegedly|supposedly|reportedly|apparently|some say|locals say|it is said)\b|的(?:说法|消息|传闻|传言)"
 )
 _STARTING_POINT = re.compile(r"(?:from|[从由])[^,;\d]{0,8}\Z")
 _ENDING_POINT = re.compile(r"[^,;]{0,25}?(?:\bto\b|[增升降减提扩调涨迁改][^,;]{0,2}[至到为往])")
@@ -74,11 +99,9 @@ def doubt(sentence: Sentence, span: Span, following: Sentence | None, *, is_date
     clause_start, clause_end = sentence.clause(start)
     turn = max((match.end() for match in _TURN.finditer(text, 0, start)), default=0)
     near = max(clause_start, turn)
-    if _NEGATION.search(text, near, start):
+    if _NEGATION.search(text, near, start) or _DENYING_VERB.match(text, end, clause_end):
         return "the page denies it"
-    is_retracted = _RETRACTION.search(text, end) and not _NEGATION.search(text, end, _retraction_scope(text, end))
-    refuted = following and _REFERS_BACK.match(following.flat) and _RETRACTION.search(following.flat)
-    if _HEARSAY.search(text, turn, start) or is_retracted or refuted or text.rstrip('")').endswith("?"):
+    if _HEARSAY.search(text, turn, start) or _is_taken_back(text, end, following) or text.rstrip('")').endswith("?"):
         return "the page gives it as hearsay"
     if _FORESIGHT.search(text, turn, start):
         return "the page gives it as a plan or a forecast"
@@ -92,11 +115,17 @@ def doubt(sentence: Sentence, span: Span, following: Sentence | None, *, is_date
     return None
 
 
-def _retraction_scope(text: str, end: int) -> int:
-    """In `88 m, not the rumoured 90`, the rumour is about another value."""
-    retraction = _RETRACTION.search(text, end)
-    assert retraction
-    return retraction.start()
+def _is_taken_back(text: str, end: int, following: Sentence | None) -> bool:
+    """By the rest of its sentence, or by a next one that refers to it."""
+    if afterthought := _RETRACTION.search(text, end) or _HEARSAY_TAG.search(text, end):
+        # In `88 m, not the rumoured 90`, the rumour is about another value.
+        return not _NEGATION.search(text, end, afterthought.start())
+    retraction = _RETRACTION.search(following.flat) if following else None
+    if not (following and retraction and (reference := _REFERS_BACK.search(following.flat))):
+        return False
+    # One that first brings a value or a rumour of its own is about that.
+    has_own_value = re.search(r"\d", following.flat[: max(retraction.start(), reference.start())])
+    return not (has_own_value or _HEARSAY.search(following.flat, 0, reference.start()))
 
 
 def _is_short(text: str, end: int, clause_end: int) -> bool:
