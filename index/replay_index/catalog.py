@@ -86,7 +86,6 @@ class Catalog:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()
-        self._last_spellings: tuple[str | None, list[StoredCapture]] = None, []
         try:
             self._blobs = os.open(folder / BLOBS_FILE, os.O_RDONLY)
             address = f"{(folder / CATALOG_FILE).resolve().as_uri()}?mode=ro&immutable=1"
@@ -97,10 +96,7 @@ class Catalog:
         self._select("SELECT 1 FROM captures LIMIT 1")
 
     def spellings(self, key: str) -> list[StoredCapture]:
-        """The server asks twice in a row: for a page's size, and then for the page."""
-        if (last := self._last_spellings)[0] != key or not self.close.alive:
-            last = self._last_spellings = key, self._captures("key = ?", key)
-        return last[1]
+        return self._captures("key = ?", key)
 
     def by_docid(self, docid: str) -> list[StoredCapture]:
         return self._captures("docid = ?", docid.encode(errors="replace").decode())

@@ -12,7 +12,7 @@ from replay_archive import urls
 from replay_archive.document import Document
 from replay_archive.errors import UsageError
 from replay_index.catalog import Catalog, StoredCapture
-from replay_index.lookup import best_capture, locate
+from replay_index.lookup import Located, best_capture, locate
 from replay_index.manifest import read_manifest
 from replay_index.moments import end_of
 from replay_index.results import Filters, Hit, Matches, Page, Raw, SnapshotError, View
@@ -41,6 +41,7 @@ class Snapshot:
         self._manifest = read_manifest(Path(path))
         self._catalog = Catalog(self.path)
         self._engine = open_engine(self.path, self._manifest, self._catalog)
+        self._last_located: tuple[object, Located] = None, Located(None, None)
 
     @property
     def id(self) -> str:
@@ -139,7 +140,7 @@ class Snapshot:
 
     def raw(self, url: str, *, follow_redirects: bool = True, at: date | str | None = None) -> Raw:
         """The captured reply, whatever its status or type. Raises PageMiss if there is none."""
-        capture, miss = locate(self._catalog, url, until=end_of(at), follow_redirects=follow_redirects)
+        capture, miss = self._locate(url, end_of(at), follow_redirects)
         if capture is None or (capture.location and follow_redirects):
             assert miss
             raise miss
@@ -149,12 +150,12 @@ class Snapshot:
 
     def size_of(self, url: str) -> int:
         """The bytes in the body that the URL leads to, found without reading it; 0 if there is none."""
-        capture = locate(self._catalog, url).capture
+        capture = self._locate(url).capture
         return capture.size if capture else 0
 
     def capture_dates(self, url: str) -> list[str]:
         """When the URL was captured, oldest first. Each can be given as `at`."""
-        capture = locate(self._catalog, url, follow_redirects=False).capture
+        capture = self._locate(url, follow_redirects=False).capture
         same = self._catalog.spellings(urls.loose_key(capture.url)) if capture else []
         return sorted({each.captured_at for each in same if each.captured_at and capture and each.url == capture.url})
 
@@ -182,8 +183,16 @@ class Snapshot:
     def __repr__(self) -> str:
         return f"Snapshot({str(self.path)!r})"
 
+    def _locate(self, url: str, until: str | None = None, follow_redirects: bool = True) -> Located:
+        """Remembers the last page, as the server asks twice in a row: for its size, and then for the page."""
+        asked, located = self._last_located
+        if asked != (url, until, follow_redirects) or located.miss:
+            located = locate(self._catalog, url, until=until, follow_redirects=follow_redirects)
+            self._last_located = (url, until, follow_redirects), located
+        return located
+
     def _read(self, url: str, at: date | str | None) -> tuple[StoredCapture, Document]:
-        capture, miss = locate(self._catalog, url, until=end_of(at))
+        capture, miss = self._locate(url, end_of(at))
         if miss:
             raise miss
         assert capture

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import gc
 import socket
+import sys
 from contextlib import suppress
 from functools import partial
 
@@ -15,6 +16,7 @@ from replay.server.protocol import Protocol
 from replay_archive.errors import ReplayError
 
 _BACKLOG = 4096
+_SWITCH_SECONDS = 0.0005
 _ALLOCATIONS_PER_COLLECTION = 50_000
 # Agents think for minutes between requests, and some clients do not retry on a connection that has been closed.
 _KEEP_ALIVE_SECONDS = 900
@@ -61,6 +63,8 @@ def _start_app(settings: Settings) -> App:
     # Requests leave next to no cycles, while each collection would walk all the imported modules.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # A light request gives up the interpreter several times, and each time waits this long behind a heavy one.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     return app
 
 

@@ -39,7 +39,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="replay-bench-") as scratch:
         corpus = Corpus(options, Path(scratch))
         print(f"Pages: {options.pages}")
-        for name in options.names or list(BENCHMARKS)[:-1]:
+        for name in dict.fromkeys(options.names) or list(BENCHMARKS)[:-1]:
             try:
                 for line in BENCHMARKS[name](corpus):
                     print(f"{name:9}{line}", flush=True)

@@ -30,7 +30,7 @@ def captured_pages(corpus):
         def from_pywb(some):
             return spread(pywb.port, [f"/all/id_/{url}" for url in some])
 
-        own, other = rates([from_replay, from_pywb], [urls[start::ROUNDS] for start in range(ROUNDS)])
+        own, other = rates([from_replay, from_pywb], [urls] * ROUNDS)
         assert from_replay(urls[:20]) == from_pywb(urls[:20])
     yield f"{own:,.0f} a second, pywb {other:,.0f}: {own / other:.1f} times"
 

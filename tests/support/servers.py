@@ -51,7 +51,7 @@ def fetch_all(port, plans):
             return [await fetch(reader, writer, target) for target in plan]
 
     async def run():
-        connections = [await asyncio.open_connection("127.0.0.1", port) for _ in plans]
+        connections = [await asyncio.open_connection("127.0.0.1", port, limit=1 << 24) for _ in plans]
         return await asyncio.gather(*(follow(plan, *each) for plan, each in zip(plans, connections, strict=True)))
 
     return asyncio.run(run())
