@@ -101,7 +101,7 @@ def without_root():
     if os.geteuid():
         return []
     for prefix in WITHOUT_ROOT:
-        trial = [*prefix, sys.executable, "-c", "import replay"]
+        trial = [*prefix, sys.executable, "-c", "import replay_index.snapshot"]
         if shutil.which(prefix[0]) and not subprocess.run(trial, capture_output=True).returncode:
             return prefix
     pytest.skip("cannot give up root here")

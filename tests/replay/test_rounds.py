@@ -135,7 +135,7 @@ def test_table_reader_follows_a_hint(demo_snapshot, tmp_path):
         (("--rounds", 99, "--reviewer", "gold"), "20"),
         (("--max-hints", 3), "budget of --reviewer gold"),
         (("--min-confidence", 0.5), "Add --last-pass"),
-        (("--last-pass", "drop", "--min-confidence", "nan"), "min_confidence"),
+        (("--last-pass", "drop", "--min-confidence", "nan"), "--min-confidence"),
     ],
 )
 def test_options_that_do_not_fit_are_refused_before_any_work(demo_snapshot, tmp_path, options, advice):
