@@ -122,7 +122,7 @@ def test_an_aside_in_a_title_may_be_added_but_not_changed():
     [
         ("", "no table"),
         ("Sorry, I looked.\nThere is nothing, it seems.", "no table"),
-        ("[" * 100_000, "no table"),
+        ("[" * 100_000, "100 levels"),
         ("x" * 2_000_001, "2,000,000 characters"),
         (markdown("k|v", "a|" * 300), "200 columns"),
     ],

@@ -184,7 +184,7 @@ def test_a_header_object_is_passed_over_aloud(tmp_path):
         ('{"instance_id": "t1", "answer": ""}', "`response` is missing"),
         ('{"instance_id": "t1", "trial_idx": -1, "response": ""}', "whole number"),
         ('{"instance_id": "t1", "response": "a", "response": "b"}', "given twice"),
-        ("[" * 5000, "nested too deeply"),
+        ("[" * 200_000, "nested too deeply"),
     ],
     ids=lambda text: text[:20],
 )

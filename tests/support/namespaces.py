@@ -4,6 +4,7 @@ import functools
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,10 @@ def isolate_module(name):
 def _pytest(*arguments, **options):
     command = isolated(sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *arguments)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-    return subprocess.run(command, env={**environment, _MARK: _namespace()}, **options)
+    # Inside, every user is root, and would be sent to the real root's folder.
+    with tempfile.TemporaryDirectory() as own:
+        environment |= {_MARK: _namespace(), "PYTEST_DEBUG_TEMPROOT": own}
+        return subprocess.run(command, env=environment, **options)
 
 
 if __name__ == "__main__":

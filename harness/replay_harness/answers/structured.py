@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from replay_harness.answers.grid import Grid, check_size
+from replay_harness.answers.grid import Grid, TooLargeError, check_size
 from replay_harness.answers.headers import is_source_title
 from replay_harness.files import cell_text, find_header
 from replay_harness.values import skeleton
@@ -15,12 +15,17 @@ from replay_harness.values import skeleton
 _FENCE = re.compile(r"^[ \t]*+```([^\n`]*+)\n(.*?)(?:```|\Z)", re.M | re.S)
 _JSON_START = re.compile(r"""\[\s*+[\[{"]|\{\s*+\"""")
 _TRAILING_COMMA = re.compile(r"""("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])""", re.S)
+_MAX_NESTING = 100
+# Left to the decoder, the limit would depend on Python's version.
+_TOO_DEEP = re.compile(rf"""(?:\[\s*+|\{{\s*+"[^"\n]{{0,99}}+"\s*+:\s*+){{{_MAX_NESTING + 1}}}""")
 _MAX_JSON_FAILURES = 20
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
 
 
 def json_tables(text: str, titles: Sequence[str]) -> Iterator[Grid]:
     """Lists of objects, of rows or of texts; such a list inside an object; and objects one after another."""
+    if _TOO_DEEP.search(text):
+        raise TooLargeError(f"{_MAX_NESTING} levels of JSON")
     text = _TRAILING_COMMA.sub(lambda match: match[1] or " ", text)
     loose: list[tuple[object, int, int]] = []
     for value, start, end in _json_values(text):
