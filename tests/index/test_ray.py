@@ -3,6 +3,7 @@
 import os
 import signal
 import tempfile
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -40,10 +41,11 @@ def head():
 def busy_worker(local):
     """The id of a process of this very cluster that is extracting now."""
     (raylet,) = local.head_node.all_processes["raylet"]
-    for task in Path(f"/proc/{raylet.process.pid}/task").iterdir():
-        for child in (task / "children").read_text().split():
-            if b"_write_part_if_alike" in Path(f"/proc/{child}/cmdline").read_bytes():
-                return int(child)
+    with suppress(OSError):  # a thread or a process has just ended
+        for task in Path(f"/proc/{raylet.process.pid}/task").iterdir():
+            for child in (task / "children").read_text().split():
+                if b"_write_part_if_alike" in Path(f"/proc/{child}/cmdline").read_bytes():
+                    return int(child)
     return None
 
 
