@@ -3,9 +3,7 @@
 import os
 import signal
 import tempfile
-from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 
@@ -38,29 +36,22 @@ def head():
         local.shutdown()
 
 
-def busy_worker(local):
-    """The id of a process of this very cluster that is extracting now."""
-    (raylet,) = local.head_node.all_processes["raylet"]
-    with suppress(OSError):  # a thread or a process has just ended
-        for task in Path(f"/proc/{raylet.process.pid}/task").iterdir():
-            for child in (task / "children").read_text().split():
-                if b"_write_part_if_alike" in Path(f"/proc/{child}/cmdline").read_bytes():
-                    return int(child)
-    return None
-
-
 def test_a_worker_killed_midway_changes_nothing(head, tmp_path, monkeypatch):
+    source, killed = write_warc(tmp_path, *RECORDS), tmp_path / "killed"
+
+    def die_once(job, digest):
+        """Runs in a worker, where nothing is patched."""
+        if job.batch[0].headers["warc-target-uri"] == "https://e.test/30" and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return cluster._write_part_if_alike(job, digest)
+
     monkeypatch.setattr(pipeline, "BATCH_ITEMS", 2)
-    source, killed = write_warc(tmp_path, *RECORDS), []
-
-    def kill_one(stage, done, total):
-        if stage == "Reading" and done * 3 > total and not killed and (worker := busy_worker(head)):
-            os.kill(worker, signal.SIGKILL)
-            killed.append(worker)
-
-    remote = build_snapshot(source, tmp_path / "remote", ray=head.address, on_progress=kill_one)
-    assert killed
-    assert (remote.pages, remote.snapshot_id) == (60, build_snapshot(source, tmp_path / "local", workers=1).snapshot_id)
+    monkeypatch.setattr(cluster, "_write_part_if_alike", die_once)
+    remote = build_snapshot(source, tmp_path / "remote", ray=head.address)
+    assert killed.exists()
+    local = build_snapshot(source, tmp_path / "local", workers=1)
+    assert (remote.pages, remote.snapshot_id) == (60, local.snapshot_id)
 
 
 def test_workers_with_other_code_are_refused(head, tmp_path, monkeypatch):
