@@ -108,6 +108,14 @@ _OPTIONS = (
     ),
     click.option("--judge-offline", is_flag=True, help="Use stored replies only."),
 )
+judge_workers_option = click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=8,
+    show_default=True,
+    metavar="N",
+    help="Answers with the judge at one time.",
+)
 
 
 def judge_options(command: Callable[..., None]) -> Callable[..., None]:

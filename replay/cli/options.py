@@ -55,6 +55,11 @@ def tasks_option(*, required: bool) -> Callable[[Callable[..., None]], Callable[
     return click.option("--tasks", "task_source", required=required, metavar="PATH", help=text)
 
 
+def responses_option(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    text, file = "JSON Lines or CSV of instance_id, trial_idx and response.", click.Path(dir_okay=False, path_type=Path)
+    return click.option("--responses", "responses_path", required=required, type=file, help=text)
+
+
 def snapshot_argument(path: Path) -> str:
     """What a suggested command needs in order to use this snapshot."""
     default = Path(os.environ.get("REPLAY_SNAPSHOT") or DEFAULT_SNAPSHOT)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
-from replay.cli.options import json_option, snapshot_option, tasks_option
+from replay.cli.judge_options import JudgeSettings, judge_options, judge_workers_option, report_failures
+from replay.cli.options import json_option, responses_option, snapshot_option, tasks_option
 from replay.cli.output import note, print_json, print_text
 from replay.cli.progress import show_progress
 from replay_archive.errors import ReplayError
@@ -28,9 +28,7 @@ _SNIFFED_CHARS = 1000
 @click.command()
 @click.argument("answer", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @tasks_option(required=False)
-@click.option(
-    "--responses", "responses_path", type=_FILE, help="JSON Lines or CSV of instance_id, trial_idx and response."
-)
+@responses_option(required=False)
 @click.option(
     "--key",
     "keys",
@@ -44,14 +42,7 @@ _SNIFFED_CHARS = 1000
 @click.option("--out", type=_FILE, metavar="FILE", help="Write the JSON Lines here too, for `replay review`.")
 @snapshot_option
 @judge_options
-@click.option(
-    "--workers",
-    type=click.IntRange(1, 256),
-    default=8,
-    show_default=True,
-    metavar="N",
-    help="Answers with the judge at one time.",
-)
+@judge_workers_option
 @json_option
 def command(
     answer: Path | None,

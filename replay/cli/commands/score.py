@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
-from replay.cli.options import json_option, tasks_option
+from replay.cli.judge_options import JudgeSettings, judge_options, judge_workers_option, report_failures
+from replay.cli.options import json_option, responses_option, tasks_option
 from replay.cli.output import note, print_json
 from replay.cli.progress import show_progress
 
@@ -20,13 +20,7 @@ if TYPE_CHECKING:
 
 @click.command("score")
 @tasks_option(required=True)
-@click.option(
-    "--responses",
-    "responses_path",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="JSON Lines or CSV of instance_id, trial_idx and response.",
-)
+@responses_option(required=True)
 @click.option(
     "--scoring",
     type=click.Choice(["strict", "widesearch"]),
@@ -47,14 +41,7 @@ if TYPE_CHECKING:
     help="Write the scores, every cell and the summary here, as CSV and JSON.",
 )
 @judge_options
-@click.option(
-    "--workers",
-    type=click.IntRange(1, 256),
-    default=8,
-    show_default=True,
-    metavar="N",
-    help="Answers with the judge at one time.",
-)
+@judge_workers_option
 @json_option
 def command(
     task_source: str,
