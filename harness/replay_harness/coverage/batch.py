@@ -1,7 +1,6 @@
 """The coverage of many tasks, on several cores."""
 
 import multiprocessing
-import os
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -9,6 +8,7 @@ from itertools import repeat
 
 from replay_harness.coverage.cells import Coverage, cover
 from replay_harness.tasks import Task
+from replay_index.cores import available_cores
 from replay_index.snapshot import Snapshot
 
 _MAX_DEFAULT_WORKERS = 8
@@ -18,7 +18,7 @@ _ROWS_WORTH_A_PROCESS = 500
 def cover_all(tasks: Sequence[Task], snapshot: Snapshot, workers: int | None = None) -> Iterator[Coverage]:
     """In the tasks' order, and the same for any number of workers."""
     rows = sum(len(task.gold) for task in tasks)
-    workers = min(workers or min(os.cpu_count() or 1, _MAX_DEFAULT_WORKERS, rows // _ROWS_WORTH_A_PROCESS), len(tasks))
+    workers = min(workers or min(available_cores(), _MAX_DEFAULT_WORKERS, rows // _ROWS_WORTH_A_PROCESS), len(tasks))
     if workers <= 1:
         yield from map(cover, tasks, repeat(snapshot))
         return

@@ -16,7 +16,8 @@ from replay_index.build.cluster import on_ray
 from replay_index.build.extraction import Work, part_name, read_part_index
 from replay_index.build.policy import Policy, excluded_by
 from replay_index.build.staging import Staging
-from replay_index.build.workers import Job, Runner, available_cores, run_locally
+from replay_index.build.workers import Job, Runner, run_locally
+from replay_index.cores import available_cores
 from replay_index.manifest import Facts
 from replay_index.progress import OnProgress, ignore_progress
 from replay_index.publish import Workspace, workspace

@@ -31,10 +31,6 @@ Runner = Callable[[Iterator[Job]], Iterator[Path]]
 """Yields each job's part once it is written."""
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run_locally(jobs: Iterator[Job], workers: int) -> Iterator[Path]:
     first = list(islice(jobs, 2))
     if workers == 1 or len(first) < 2:

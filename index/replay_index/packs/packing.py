@@ -12,6 +12,7 @@ import zstandard
 
 from replay_archive.errors import UsageError
 from replay_index.blobs import file_digest
+from replay_index.cores import available_cores
 from replay_index.manifest import MANIFEST_FILE, read_manifest
 from replay_index.packs.contents import CONTENTS_FILE, MAX_FILES, Contents, Entry, PackError, is_pack, is_portable
 from replay_index.progress import OnProgress, ignore_progress
@@ -85,7 +86,7 @@ def _files_below(path: Path, name: str) -> Iterator[tuple[str, Path]]:
 
 def _write(file: IO[bytes], contents: Contents, sources: Mapping[str, Path], on_progress: OnProgress) -> None:
     # With one worker thread or more, zstd's output does not depend on their number.
-    compressor = zstandard.ZstdCompressor(level=_LEVEL, write_checksum=True, threads=min(os.cpu_count() or 1, 8))
+    compressor = zstandard.ZstdCompressor(level=_LEVEL, write_checksum=True, threads=min(available_cores(), 8))
     listing, done, total = contents.to_bytes(), 0, contents.size
     with (
         compressor.stream_writer(file, closefd=False) as stream,
