@@ -200,11 +200,7 @@ class Tools:
 
     def _checked(self, name: str, arguments: object) -> dict[str, object]:
         """Models send null for what they leave out, and numbers as text or the reverse. Unknown names are ignored."""
-        try:
-            given = json.loads(arguments) if isinstance(arguments, str) else arguments
-        except (ValueError, RecursionError):
-            given = None
-        if not isinstance(given, Mapping):
+        if (given := json_object(arguments)) is None:
             raise UsageError(self._render.say("not_an_object"))
         checked: dict[str, object] = {}
         for key, rule in _ARGUMENTS[name].items():
@@ -216,6 +212,14 @@ class Tools:
                 raise UsageError(self._render.say("wrong_type", argument=key, type=rule["type"]))
             checked[key] = int(whole[1]) if whole and rule["type"] == "integer" else str(value)
         return checked
+
+
+def json_object(arguments: object) -> Mapping[str, Any] | None:
+    try:
+        value = json.loads(arguments) if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, Mapping) else None
 
 
 def link(title: str, url: str) -> str:

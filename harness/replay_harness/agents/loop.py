@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from replay_harness.agents.episode import MAX_SUB_AGENTS, AgentModel, AgentTools, Episode, ExtraTool
-from replay_harness.agents.messages import Message, ToolCall, json_object, read_turn, shorten, text_of
+from replay_harness.agents.messages import Message, ToolCall, read_turn, shorten, text_of
 from replay_harness.agents.prompts import Prompts
 from replay_harness.canonical import fingerprint
 from replay_harness.model import ContextOverflowError
-from replay_index.tools import ToolReply
+from replay_index.tools import ToolReply, json_object
 
 _IDLE_STEPS = 3  # in a row, each only repeating earlier calls
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from replay_harness.canonical import json_bytes
+from replay_index.tools import json_object
 
 Message = dict[str, Any]
 
@@ -51,14 +52,6 @@ def read_turn(message: Message, step: int) -> tuple[Message, list[ToolCall]]:
         sound = function | {"name": calls[-1].name, "arguments": "{}" if json_object(text) is None else text}
         turn.setdefault("tool_calls", []).append(call | {"id": calls[-1].id, "type": "function", "function": sound})
     return {"content": None if calls else "", **turn, "role": "assistant"}, calls
-
-
-def json_object(arguments: object) -> Mapping[str, Any] | None:
-    try:
-        value = json.loads(arguments) if isinstance(arguments, str) else arguments
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, Mapping) else None
 
 
 def shorten(messages: list[Message], notice: str) -> bool:

@@ -60,11 +60,8 @@ def _others(page: Entry, ranked: list[int], room: int) -> tuple[list[int], int]:
                 continue
             others.append(number)
             room -= cost
-        if (
-            (place := bisect_right(bounds, number)) % 2
-            and (header := bounds[place - 1]) != best
-            and header not in others
-        ):
+        header = header_of(bounds, number)
+        if header is not None and header != best and header not in others:
             cost = starts[header + 1] - starts[header]
             has_words = page.sketch_starts[header + 1] - page.sketch_starts[header] > 1
             if cost <= room and has_words and not (has_header and _repeats(page, header, others)):
