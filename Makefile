@@ -21,11 +21,12 @@ install: $(VENV)/.installed
 
 extras: $(VENV)/.extras $(VENV)/.group-clients
 
-$(VENV)/.installed: pyproject.toml requirements.lock
+$(VENV)/.installed: pyproject.toml requirements.lock $(wildcard */*/compiled/*.pyx */*/compiled/*.pxi)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "replay needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
 	@echo 'Installing into $(VENV) ...' >&2
 	@$(PYTHON) -m venv $(VENV)
 	@$(PIP) install --constraint requirements.lock --editable .
+	@$(BIN)/python -m compileall -q replay harness index archive
 	@touch $@
 
 # Dependency groups need pip 25.1.
@@ -73,10 +74,11 @@ $(YARDSTICKS)/wayback:
 	@$(YARDSTICKS)/python -m pip --quiet --disable-pip-version-check install \
 		pywb==2.10.0 'setuptools<80' trafilatura==2.4.0 tantivy==0.27.0 starlette 'uvicorn[standard]'
 
-lint: $(VENV)/.group-lint $(VENV)/.extras
+lint: $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy archive/hatch_build.py
 
 lock: $(VENV)/.group-lint
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --all-extras \

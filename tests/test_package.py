@@ -12,6 +12,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 import replay
+from tests.support.twin_cases import CAN_COMPILE
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["replay", "harness/replay_harness", "index/replay_index", "archive/replay_archive"]
@@ -58,13 +59,19 @@ def test_every_public_name_loads():
     assert [name for name in replay.__all__ if not hasattr(replay, name)] == []
 
 
-def test_the_wheel_holds_every_file_and_works_away_from_the_checkout(tmp_path):
+@pytest.mark.parametrize("has_compiler", [True, False])
+def test_the_wheel_holds_every_file_and_works_away_from_the_checkout(tmp_path, monkeypatch, has_compiler):
+    if not has_compiler:
+        monkeypatch.setenv("CC", "no-such-compiler")
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as package:
         package.extractall(tmp_path / "site")
     for layer in map(ROOT.joinpath, LAYERS):
-        files = [path for path in layer.rglob("*.*") if path.is_file() and path.suffix != ".pyc"]
+        files = [path for path in layer.rglob("*.*") if path.is_file() and path.suffix not in (".pyc", ".so")]
         assert [path for path in files if not (tmp_path / "site" / path.relative_to(layer.parent)).exists()] == []
+    modules = 2 if has_compiler and CAN_COMPILE else 0
+    assert len(list((tmp_path / "site").glob("*/compiled/*.so"))) == modules
+    assert wheel.endswith("none-any.whl") == (not modules)
     script = "import replay.cli; assert 'site' in replay.__file__; replay.cli.main(['demo'])"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)

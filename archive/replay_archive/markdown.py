@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from replay_archive.compiled import compiled
+
 CAPTION_PREFIX = "Table: "
 
 _LABEL = r"[^\[\]\\\n]*+(?:\\.[^\[\]\\\n]*+)*+"
@@ -69,7 +71,7 @@ def strip_markup(markdown: str) -> str:
     text = _hide_literals(markdown)
     has_literals = text is not markdown
     if "](" in text:
-        text = "".join(_LINK.split("".join(_IMAGE.split(text))))
+        text = _without_targets(text)
     if "*" in text:
         text = "".join(_EMPHASIS.split(text))
     if not has_literals:
@@ -114,6 +116,11 @@ def parse_blocks(markdown: str) -> list[Block]:
         else:
             blocks.append(Code("\n".join(run[1:])))
     return blocks
+
+
+@compiled("without_targets")
+def _without_targets(text: str) -> str:
+    return "".join(_LINK.split("".join(_IMAGE.split(text))))
 
 
 def _hide_literals(markdown: str) -> str:

@@ -18,9 +18,9 @@ _FORMS = [
     )
 ]
 _DATELINE = re.compile(
-    r"(?:^|\s)(?:(?:Published|Posted)(?: on| at)?:? "
-    r"|(?:发布|发表|發布|發佈|發表)(?:时间|時間|日期|于|於)[:：]? ?)(.{8,40})",
-    re.M,
+    # Looking back from the first letter is several times quicker than looking for a space before it.
+    r"(?:P(?<!\SP)(?:ublished|osted)(?: on| at)?:? "
+    r"|(?:发(?<!\S发)[布表]|發(?<!\S發)[布佈表])(?:时间|時間|日期|于|於)[:：]? ?)(.{8,40})"
 )
 _OPENING = 1_500
 

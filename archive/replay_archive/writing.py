@@ -13,7 +13,7 @@ _INLINE_ESCAPES = (("\\", "\\\\"), ("*", "\\*"), ("`", "\\`"), ("](", "]\\("), (
 _BLOCK_MARK = r"(?:[0-9]{1,9}(?=[.)] )|(?=#{1,6} |[-+:] |[>|]|---|===|~~~))"
 BLOCK_START = re.compile(_BLOCK_MARK)
 """Ends where a backslash must go to keep a line from reading as a heading, an item, a quotation or a row."""
-_FALSE_RULE = re.compile(r"\n\| (?=(?::?-++:? \| ?)++$)", re.M)
+_FALSE_RULE = re.compile(r":?-++:?(?: \| :?-++:?)*+")
 _BLOCK_STARTS = re.compile(rf"\n *+{_BLOCK_MARK}")
 
 
@@ -52,9 +52,9 @@ def escape_cell(text: str) -> str:
 
 def pipe_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The cells are Markdown already, and each row is as long as the header."""
-    body = " |\n| ".join(map(" | ".join, rows))
-    lines = _FALSE_RULE.sub(lambda start: start[0] + "\\", f"\n| {body} |") if body else ""
-    return f"| {' | '.join(header)} |\n|{' --- |' * len(header)}{lines}"
+    lines = [" | ".join(header), " | ".join(["---"] * len(header))]
+    lines += [f"\\{row}" if row[:1] in "-:" and _FALSE_RULE.fullmatch(row) else row for row in map(" | ".join, rows)]
+    return "| " + " |\n| ".join(lines) + " |"
 
 
 def fence(code: str, language: str = "") -> str:

@@ -53,34 +53,26 @@ class _PageWriter(InlineWriter):
         self._wrappers = 0
         self._table_cells = self._table_characters = 0
 
-    def break_line(self, _: LexborNode | None = None) -> None:
-        self._breaks += 1
-        pieces = self.pieces
-        if not pieces:
+    def break_line(self) -> None:
+        line = self.line
+        text = line.end()
+        if text and text[0] in _RISKY_STARTS:
+            text = " ".join(marks.drop_invisible(text).split())
+        if not text:
             return
-        if self._in_link:
-            self._end_link()
-            self._link_start = 0
-        words = "".join(pieces).split()
-        pieces.clear()
-        if words and words[0][0] in _RISKY_STARTS:
-            words = marks.drop_invisible(" ".join(words)).split()
-        if not words:
-            return
-        text = " ".join(words)
-        size, kind = len(text) - self.markup_characters, _TEXT
+        size, kind = len(text) - line.markup_characters, _TEXT
         if self._heading_mark:
             text, kind = self._heading_mark + text, Kind.HEADING
         else:
             text = (self._marker or self._indent) + (marks.escape_start(text) if text[0] in _RISKY_STARTS else text)
         self.page.blocks.append(self._gap + text)
-        self.page.measures.append((kind, size, self.link_characters))
+        self.page.measures.append((kind, size, line.link_characters))
         self._gap, self._marker = "\n", ""
-        self.link_characters = self.markup_characters = 0
+        line.link_characters = line.markup_characters = 0
 
     def _end_block(self) -> None:
         if self._heading_mark:
-            self.pieces.append(" ")
+            self.line.add(" ")
             return
         self.break_line()
         if not (self._numbers or self._marker):
@@ -88,7 +80,7 @@ class _PageWriter(InlineWriter):
 
     def _line_break(self, _: LexborNode) -> None:
         if self._heading_mark:
-            self.pieces.append(" ")
+            self.line.add(" ")
             return
         count = len(self.page.blocks)
         self.break_line()
@@ -125,10 +117,10 @@ class _PageWriter(InlineWriter):
         self.break_line()
         start = len(self.page.blocks)
         self._gap, self._heading_mark = "\n\n", "#" * int((node.tag or "h6")[1]) + " "
-        emphasised, self._emphasised = self._emphasised, True
+        emphasised, self.line.emphasised = self.line.emphasised, True
         yield
         self.break_line()
-        self._gap, self._heading_mark, self._emphasised = "\n\n", "", emphasised
+        self._gap, self._heading_mark, self.line.emphasised = "\n\n", "", emphasised
         self._note_region(node, start)
 
     def _list(self, node: LexborNode) -> Visit:
@@ -201,15 +193,15 @@ class _PageWriter(InlineWriter):
         if self._wrappers > _MAX_INSPECTED_DEPTH and node.css_first("td table, th table, caption table"):
             return self._wrapper(node)
         table = read_table(node)
-        if not holds_data(table):
+        if not holds_data(table, nested=self._wrappers > 0):
             return self._wrapper(node)
         self.break_line()
-        cells = self._cells
+        cells = self._cells.line
         cells.link_characters = cells.markup_characters = 0
         grid = lay_out(table)
         self._table_cells += len(grid) * len(grid[0])
         limits.check(self._table_cells, limits.TABLE_CELLS, "table cells")
-        written = write_table(table, grid, cells)
+        written = write_table(table, grid, self._cells)
         if written.markdown:
             self._table_characters += len(written.markdown)
             limits.check(self._table_characters, limits.OUTPUT_CHARACTERS, "characters of text")
@@ -227,14 +219,14 @@ class _PageWriter(InlineWriter):
 
     def _layout_cell(self, node: LexborNode) -> Visit:
         """Short neighbours, such as a label and its value, share a line."""
-        start = len(self.page.blocks)
+        line, start = self.line, len(self.page.blocks)
         yield
-        if len(self.page.blocks) > start or sum(map(len, self.pieces)) - self.markup_characters > _SHORT_CELL:
+        if len(self.page.blocks) > start or len(line.text(0, len(line))) - line.markup_characters > _SHORT_CELL:
             self._end_block()
             self._note_region(node, start)
-        elif self.pieces:
-            self.pieces.append(" ")
-            if not self._in_link and len(self.pieces) > _SHORT_CELL:
+        elif line:
+            line.add(" ")
+            if not line.in_link and len(line) > _SHORT_CELL:
                 self.break_line()
 
 

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from itertools import islice
 
 from replay_archive import page_limits as limits
+from replay_archive.compiled import compiled
 
 
 def _names(names: bytes) -> frozenset[bytes]:
@@ -63,33 +64,41 @@ _SINGLE_QUOTED_END = re.compile(rb"'(?<=[=\s]')(?<![^=\s]\s')[^'>]*+>")
 
 
 def check_markup(html: bytes) -> None:
-    tags = html.count(b"<")
+    tags, ends, formatting, roots = _count_tags(html)
     limits.check(tags, limits.TAGS, "tags")
-    if _may_nest_deeply(html, tags) or _may_pile_up(html, tags) or _has_crowded_tag(html):
+    # Each <body> adds its attributes to the first.
+    if (
+        roots > 4
+        or _may_nest_deeply(tags, ends)
+        or _may_pile_up(html, tags, formatting + roots)
+        or _has_crowded_tag(html)
+    ):
         _follow_tags(html)
 
 
-def _may_nest_deeply(html: bytes, tags: int) -> bool:
+@compiled("count_tags")
+def _count_tags(html: bytes) -> tuple[int, int, int, int]:
+    """All tags, end tags, formatting that may have attributes, and such <html> and <body> tags."""
+    names = _PILING_TAGS.findall(html.lower())
+    roots = sum(name.startswith((b"<body", b"<html")) for name in names)
+    return html.count(b"<"), html.count(b"</"), len(names) - roots, roots
+
+
+def _may_nest_deeply(tags: int, ends: int) -> bool:
     """At worst, all start tags come first and no end tag closes anything."""
-    if tags <= limits.NESTING:
-        return False
-    starts = tags - html.count(b"</")
-    return starts > limits.NESTING or starts * (tags - starts // 2) > limits.NESTING_SUM
+    starts = tags - ends
+    return tags > limits.NESTING and (starts > limits.NESTING or starts * (tags - starts // 2) > limits.NESTING_SUM)
 
 
-def _may_pile_up(html: bytes, tags: int) -> bool:
-    """Any tag can make the parser reopen all unclosed formatting, and each <body> adds its attributes to the first."""
-    lowered = html.lower()
-    names = _PILING_TAGS.findall(lowered)
-    if sum(name.startswith((b"<body", b"<html")) for name in names) > 4:
-        return True
-    if (len(names) + _IDENTICAL_REOPENED * len(_FORMATTING)) * tags <= limits.REOPENED_TAGS:
+def _may_pile_up(html: bytes, tags: int, piling: int) -> bool:
+    """Any tag can make the parser reopen all unclosed formatting."""
+    if (piling + _IDENTICAL_REOPENED * len(_FORMATTING)) * tags <= limits.REOPENED_TAGS:
         return False
     # A closer count for long pages, whose templates repeat the same few tags.
-    repeats = Counter(_TIDY_PILING_TAGS.findall(html))
+    repeats, lowered = Counter(_TIDY_PILING_TAGS.findall(html)), html.lower()
     spare = sum(max(count - _IDENTICAL_REOPENED, 0) for count in repeats.values())
     bare = sum(b"<%b>" % name in lowered for name in _FORMATTING)
-    return (len(names) - spare + _IDENTICAL_REOPENED * bare) * tags > limits.REOPENED_TAGS
+    return (piling - spare + _IDENTICAL_REOPENED * bare) * tags > limits.REOPENED_TAGS
 
 
 def _has_crowded_tag(html: bytes) -> bool:
@@ -105,6 +114,11 @@ def _may_have_crowded_tag(html: bytes) -> bool:
             continue
         if html.find(b">", start, end) < 0 or _DOUBLE_QUOTED_END.search(html, start, end + step):
             return True
+    return _has_single_quoted_end(html)
+
+
+@compiled("has_single_quoted_end")
+def _has_single_quoted_end(html: bytes) -> bool:
     return _SINGLE_QUOTED_END.search(html) is not None
 
 

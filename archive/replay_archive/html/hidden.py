@@ -6,8 +6,8 @@ from selectolax.lexbor import LexborNode
 
 from replay_archive.html.survey import Attributes
 
-_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*+:\s*+none|visibility\s*+:\s*+hidden)", re.I)
-_HIDING_CLASSES = frozenset({"sortkey", "hidden", "d-none"})
+_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*+:\s*+none|visibility\s*+:\s*+hidden)", re.I | re.A)
+_HIDING_CLASS = re.compile(r"(?<![^ \t\n\f\r])(?:sortkey|hidden|d-none)(?![^ \t\n\f\r])")
 _SHOWN_WHEN_WIDE = re.compile(
     r"(?:^|\s)(?:(?:sm|md|lg|xl|2xl):(?:block|flex|grid|inline|table)|d-(?:sm|md|lg|xl)-(?!none))"
 )
@@ -36,7 +36,7 @@ def _is_hidden(attributes: Attributes) -> bool:
     if _HIDING_STYLE.search(attributes.get("style") or "") or attributes.get("hidden", "until-found") != "until-found":
         return True
     classes = attributes.get("class") or ""
-    return not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWN_WHEN_WIDE.search(classes)
+    return _HIDING_CLASS.search(classes) is not None and not _SHOWN_WHEN_WIDE.search(classes)
 
 
 def _is_folded_content(node: LexborNode) -> bool:

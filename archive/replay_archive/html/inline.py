@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
+from replay_archive.compiled import compiled
 from replay_archive.html import marks
-from replay_archive.html.marks import BACKSLASH, BREAK, CLOSE, EMPHASIS, IMAGE, TICK
+from replay_archive.html.line import Line, keep_spaces
+from replay_archive.html.marks import BACKSLASH, CLOSE, EMPHASIS, IMAGE, TICK
+from replay_archive.html.tags import TEXT, tag_id
 from replay_archive.targets import Targets
 
 Visit = Iterator[None]
@@ -25,44 +27,30 @@ _FILE_NAME = re.compile(r".*\.(?:jpe?g|png|gif|svg|webp|bmp)|[a-z0-9]++(?:[-_]++
 _NUMBER_START = frozenset("0123456789+-−–")
 _DIGITS = frozenset("0123456789")
 _GLUED_SUPERSCRIPTS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "o", "º", "ª"})
-_PERMALINK_SIGNS = frozenset("¶\uf0c1")
 _ALT_BRACKETS = str.maketrans({bracket: BACKSLASH + marks.verbatim(bracket) for bracket in "[]"})
+_NOT_IN_CODE = re.compile(f"[`{TICK}|]|<br>")
 _MAX_SCRIPT_PIECES = 12
-
-
-@cache
-def tag_id(name: str) -> int:
-    return LexborHTMLParser("").create_node(name).tag_id
 
 
 def handlers(by_names: dict[str, Callable[[Any, LexborNode], Visit | None]]) -> Handlers:
     return {tag_id(name): handler for names, handler in by_names.items() for name in names.split()}
 
 
-_TEXT = next(LexborHTMLParser("<p>text").tags("p")[0].iter(include_text=True)).tag_id
-
-
 class InlineWriter:
     """Writes elements as the text of a table cell: blocks become line breaks."""
 
     def __init__(self, targets: Targets) -> None:
-        self.pieces: list[str] = []
-        self.link_characters = 0
-        self.markup_characters = 0
+        self.line = Line()
         self._targets = targets
         self._handlers = INLINE_HANDLERS
-        self._in_link = False
-        self._target = ""
-        self._link_start = 0
-        self._emphasised = False
-        self._breaks = 0
 
+    @compiled("write")
     def write(self, parent: LexborNode) -> None:
-        """Writes what is inside `parent`.
+        """Writes what is inside `parent`. Its twin also does the work of `_link` and `_emphasis`.
 
         This is the hot loop. It keeps its own stack, since pages that never close their tags nest thousands deep.
         """
-        pieces, handlers, text_tag = self.pieces, self._handlers, _TEXT
+        line, handlers, text_tag = self.line, self._handlers, TEXT
         stack: list[tuple[LexborNode | None, Visit | None]] = []
         node = parent.first_child
         while True:
@@ -74,8 +62,8 @@ class InlineWriter:
                     next(visit, None)
             elif (tag := node.tag_id) == text_tag:
                 # Most blocks have a line feed before them, which would be a line to tidy and throw away.
-                if (text := node.text_content) and (pieces or text != "\n"):
-                    pieces.append(text)
+                if (text := node.text_content) and (text != "\n" or line):
+                    line.add(text)
                 node = node.next
             elif tag not in handlers:
                 if (following := node.next) is not None:
@@ -88,141 +76,84 @@ class InlineWriter:
                 stack.append((node.next, visit))
                 node = node.first_child
 
+    @compiled("cell_texts")
     def cell_texts(self, cells: list[LexborNode]) -> list[str]:
-        texts, pieces = [], self.pieces
+        texts = []
         for cell in cells:
-            if (child := cell.first_child) is None:
-                texts.append("")
-                continue
-            if (text := child.text_content) is None or child.next is not None:
-                self.write(cell)
-                text = "".join(pieces)
-                pieces.clear()
-            text = " ".join(text.split())
-            if BREAK in text:
-                text = BREAK.join(filter(None, map(str.strip, text.split(BREAK))))
-            texts.append(text.replace("|", f"{BACKSLASH}|") if "|" in text else text)
+            self.write(cell)
+            texts.append(self.line.end_cell())
         return texts
-
-    def break_line(self, _: LexborNode | None = None) -> None:
-        """Markup cannot span lines: an open link ends here, and open emphasis is given up."""
-        self._breaks += 1
-        if self._in_link:
-            self._end_link()
-            self._link_start = len(self.pieces) + 1
-        self.pieces.append(BREAK)
 
     def _skip(self, _: LexborNode) -> None:
         pass
 
+    def _break(self, _: LexborNode) -> None:
+        self.line.break_within_cell()
+
     def _block(self, _: LexborNode) -> Visit:
-        self.break_line()
+        self.line.break_within_cell()
         yield
-        self.break_line()
+        self.line.break_within_cell()
 
     def _spaced(self, _: LexborNode) -> Visit:
-        self.pieces.append(" ")
+        self.line.add(" ")
         yield
-        self.pieces.append(" ")
+        self.line.add(" ")
 
-    def _link(self, node: LexborNode) -> Visit | None:
+    def _link(self, node: LexborNode) -> Visit:
         href = node.attrs.sget("href", None)
-        if href is None or self._in_link:
-            return _transparent()
-        target = self._targets[href]
-        child = node.first_child
-        if child is None:
-            return None
-        text = child.text_content
-        if text is None or child.next is not None:
-            return self._link_around_elements(target)
-        if target and text.strip() is text and text and "[" not in text and "]" not in text:
-            # The commonest element of all, so the general way is cut short.
-            self.link_characters += len(text)
-            self.markup_characters += len(target) + 4
-            self.pieces.append(f"[{text}{CLOSE}({target})")
-        else:
-            self._write_link(text, target)
-        return None
+        return _transparent() if href is None or node.first_child is None else self._link_to(href)
 
-    def _link_around_elements(self, target: str) -> Visit:
-        self._in_link, self._target, self._link_start = True, target, len(self.pieces)
-        yield
-        self._end_link()
-        self._in_link = False
-
-    def _end_link(self) -> None:
-        """A link around several blocks goes on the first that has text."""
-        text = self._take(self._link_start)
-        self._write_link(text, self._target)
-        if text.strip():
-            self._target = ""
-
-    def _write_link(self, text: str, target: str) -> None:
-        label = text.strip()
-        self.link_characters += len(label)
-        if not (target and label):
-            self.pieces.append("" if label in _PERMALINK_SIGNS else text)
+    def _link_to(self, href: str) -> Visit:
+        if self.line.in_link:
+            yield
             return
-        self.markup_characters += len(target) + 4
-        link = f"[{_escape_brackets(label) if '[' in label or ']' in label else label}{CLOSE}({target})"
-        self.pieces.append(link if label is text else _keep_spaces(text, link))
+        self.line.open_link(self._targets[href])
+        yield
+        self.line.close_link()
 
     def _image(self, node: LexborNode) -> None:
-        attributes = node.attributes
-        alt = (attributes.get("alt") or "").strip()
+        alt = (node.attrs.get("alt") or "").strip()
         if not alt or _FILE_NAME.fullmatch(alt):
             return
         # Within a link, the link's target is the one worth its tokens.
-        source = "" if self._in_link else self._targets[attributes.get("data-src") or attributes.get("src") or ""]
+        line, attributes = self.line, node.attrs
+        source = "" if line.in_link else self._targets[attributes.get("data-src") or attributes.get("src") or ""]
         image = f" {IMAGE}{alt.translate(_ALT_BRACKETS)}{CLOSE}({source}) "
-        self.markup_characters += 5 if self._in_link else len(image) - 2
-        self.pieces.append(image)
+        line.markup_characters += 5 if line.in_link else len(image) - 2
+        line.add(image)
 
-    def _bold(self, node: LexborNode) -> Visit | None:
-        return self._emphasise(node, "2")
+    def _bold(self, _: LexborNode) -> Visit:
+        return self._emphasis("2")
 
-    def _italic(self, node: LexborNode) -> Visit | None:
-        return self._emphasise(node, "1")
-
-    def _emphasise(self, node: LexborNode, stars: str) -> Visit | None:
-        child = node.first_child
-        if child is None or not (text := child.text_content) or child.next is not None or text.strip() is not text:
-            return self._emphasis(stars)
-        self.pieces.append(text if self._emphasised else f"{EMPHASIS}{stars}{text}{EMPHASIS}")
-        return None
+    def _italic(self, _: LexborNode) -> Visit:
+        return self._emphasis("1")
 
     def _emphasis(self, stars: str) -> Visit:
-        if self._emphasised:
+        line = self.line
+        if line.emphasised:
             yield
             return
-        self._emphasised, start, breaks = True, len(self.pieces), self._breaks
+        line.emphasised, start, breaks = True, len(line), line.breaks
         yield
-        self._emphasised = False
-        if breaks == self._breaks:
-            text = self._take(start)
-            if inner := text.strip():
-                marked = f"{EMPHASIS}{stars}{inner}{EMPHASIS}"
-                text = marked if inner is text else _keep_spaces(text, marked)
-            self.pieces.append(text)
+        line.emphasised = False
+        if breaks == line.breaks:
+            line.emphasise(start, stars)
 
     def _code(self, _: LexborNode) -> Visit:
-        start, breaks, markup, emphasised = len(self.pieces), self._breaks, self.markup_characters, self._emphasised
-        self._emphasised = True
+        line = self.line
+        start, breaks, markup, emphasised = len(line), line.breaks, line.markup_characters, line.emphasised
+        line.emphasised = True
         yield
-        self._emphasised = emphasised
-        if breaks != self._breaks or markup != self.markup_characters or len(self.pieces) - start > 50:
+        line.emphasised = emphasised
+        if breaks != line.breaks or markup != line.markup_characters or len(line) - start > 50:
             return
-        text = self._take(start)
+        text = line.take(start)
         code = text.strip()
         # What would need an escape in a cell or a link's label is written as ordinary text.
-        if (
-            code
-            and not any(mark in code for mark in ("`", TICK, "|", "<br>"))
-            and not (self._in_link and _has_bracket(code))
-        ):
-            text = _keep_spaces(text, f"{TICK}{marks.verbatim(code)}{TICK}")
-        self.pieces.append(text)
+        if code and not _NOT_IN_CODE.search(code) and not (line.in_link and ("[" in code or "]" in code)):
+            text = keep_spaces(text, f"{TICK}{marks.verbatim(code)}{TICK}")
+        line.add(text)
 
     def _superscript(self, _: LexborNode) -> Visit:
         return self._script("^")
@@ -232,73 +163,56 @@ class InlineWriter:
 
     def _script(self, sign: str) -> Visit:
         """Keeps 10<sup>6</sup> and footnote marks apart from what they follow; m2, H2O and 1st stay whole."""
-        pieces = self.pieces
-        start, breaks, linked = len(pieces), self._breaks, self.link_characters
+        line = self.line
+        start, breaks, linked = len(line), line.breaks, line.link_characters
         yield
-        if breaks != self._breaks or not 0 < len(pieces) - start <= _MAX_SCRIPT_PIECES:
+        if breaks != line.breaks or not 0 < len(line) - start <= _MAX_SCRIPT_PIECES:
             return
-        text = "".join(pieces[start:])
-        if not marks.LETTER.match(text) and text[:1] not in _NUMBER_START:
+        text = line.text(start, len(line))
+        if text[:1] not in _NUMBER_START and not marks.LETTER.match(text):
             return
-        if linked != self.link_characters and sign == "^" and "]" not in text:
-            pieces[start:] = [f"[{text}]"]
+        if linked != line.link_characters and sign == "^" and "]" not in text:
+            line.add(f"[{line.take(start)}]")
         elif start and text not in _GLUED_SUPERSCRIPTS:
-            before = pieces[start - 1].rstrip(EMPHASIS)[-1:]
+            before = line.text(start - 1, start).rstrip(EMPHASIS)[-1:]
             if before in _DIGITS or (sign == "^" and marks.LETTER.match(before) and text not in ("2", "3")):
-                pieces.insert(start, sign)
+                line.insert(start, sign)
 
     def _formula(self, node: LexborNode) -> Visit | None:
         source = node.attrs.get("alttext")
         if not source:
             return _transparent()
-        self.pieces.append(f" {source} ")
+        self.line.add(f" {source} ")
         return None
 
     def _select(self, node: LexborNode) -> None:
         """A closed drop-down shows one option."""
         if option := node.css_first("option[selected]") or node.css_first("option"):
-            self.pieces.append(" ")
-            self._write_link(option.text(), "")
-            self.pieces.append(" ")
+            self.line.link_characters += len(option.text().strip())
+            self.line.add(f" {option.text()} ")
 
     def _button(self, _: LexborNode) -> Visit:
-        self.pieces.append(" ")
-        yield from _transparent() if self._in_link else self._link_around_elements("")
-        self.pieces.append(" ")
+        self.line.add(" ")
+        yield from self._link_to("")
+        self.line.add(" ")
 
     def _ruby_text(self, _: LexborNode) -> Visit:
-        self.pieces.append("(")
+        self.line.add("(")
         yield
-        self.pieces.append(")")
+        self.line.add(")")
 
     def _struck(self, _: LexborNode) -> Visit:
         """A struck-out value must not run into the one that replaces it."""
-        start, breaks = len(self.pieces), self._breaks
+        line = self.line
+        start, breaks = len(line), line.breaks
         yield
-        if breaks == self._breaks and 0 < len(self.pieces) - start <= _MAX_SCRIPT_PIECES:
-            text = self._take(start)
-            self.pieces.append(_keep_spaces(text, f"~~{text.strip()}~~") if text.strip() and "~~" not in text else text)
-
-    def _take(self, start: int) -> str:
-        text = "".join(self.pieces[start:])
-        del self.pieces[start:]
-        return text
+        if breaks == line.breaks and 0 < len(line) - start <= _MAX_SCRIPT_PIECES:
+            text = line.take(start)
+            line.add(keep_spaces(text, f"~~{text.strip()}~~") if text.strip() and "~~" not in text else text)
 
 
 def _transparent() -> Visit:
     yield
-
-
-def _has_bracket(text: str) -> bool:
-    return "[" in text or "]" in text
-
-
-def _escape_brackets(text: str) -> str:
-    return text.replace("[", f"{BACKSLASH}[").replace("]", f"{BACKSLASH}]")
-
-
-def _keep_spaces(original: str, marked: str) -> str:
-    return f"{' ' if original[0].isspace() else ''}{marked}{' ' if original[-1].isspace() else ''}"
 
 
 INLINE_HANDLERS = handlers(
@@ -306,7 +220,7 @@ INLINE_HANDLERS = handlers(
         BLOCK_TAGS: InlineWriter._block,
         _SKIPPED_TAGS: InlineWriter._skip,
         "td th label textarea": InlineWriter._spaced,
-        "br": InlineWriter.break_line,
+        "br": InlineWriter._break,
         "a": InlineWriter._link,
         "img": InlineWriter._image,
         "b strong": InlineWriter._bold,

@@ -7,6 +7,7 @@ lone surrogates, but for the commonest: NUL ends a link's label, which keeps mos
 
 import re
 
+from replay_archive.compiled import compiled
 from replay_archive.writing import BLOCK_START, INVISIBLE, escape_inline
 
 CLOSE = "\0"
@@ -47,6 +48,7 @@ def escape_start(line: str) -> str:
     return f"{start[0]}{BACKSLASH}{line[start.end() :]}" if start else line
 
 
+@compiled("finish")
 def finish(block: str) -> str:
     """Most blocks hold nothing but words, links and emphasis, and one scan tells."""
     if rare := _RARE.search(block):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from replay_archive.compiled import compiled
+
 _METADATA_TAGS = frozenset({"meta", "title", "script", "time", "base"})
 _WANTED = (
     'meta, title, script, time, base, [hidden], [style*="none" i][style*="display" i],'
@@ -23,8 +25,7 @@ class Survey:
 
 def survey(tree: LexborHTMLParser) -> Survey:
     found = Survey()
-    # A node is listed once for each selector that it matches; `:is()` would prevent that, but is slower.
-    for node in {node.mem_id: node for node in tree.css(_WANTED)}.values():
+    for node in _notable_elements(tree.root) if tree.root else ():
         tag, attributes = node.tag or "", node.attributes
         if tag in _METADATA_TAGS:
             found.metadata[tag].append(node)
@@ -32,3 +33,10 @@ def survey(tree: LexborHTMLParser) -> Survey:
         if "display" in style or "hidden" in style or "class" in attributes or "hidden" in attributes:
             found.maybe_hidden.append((node, attributes))
     return found
+
+
+@compiled("notable_elements")
+def _notable_elements(root: LexborNode) -> list[LexborNode]:
+    """In document order. A few too many do no harm."""
+    # A node is listed once for each selector that it matches; `:is()` would prevent that, but is slower.
+    return list({node.mem_id: node for node in root.css(_WANTED)}.values())

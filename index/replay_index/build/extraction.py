@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
+from zlib_ng import zlib_ng
+
 import replay_archive
 from replay_archive import urls
 from replay_archive.captures import Capture, Revisit, read_capture
@@ -71,8 +73,7 @@ def part_name(batch: list[Work], policy: Policy) -> str:
     name = hashlib.sha256(repr((code_digest(), policy)).encode())
     for item in batch:
         described = replace(item.capture, body=b"") if isinstance(item, Restored) else getattr(item, "headers", None)
-        name.update(ascii((item.place, described, len(item.block))).encode())
-        name.update(item.block)
+        name.update(ascii((item.place, described, len(item.block), zlib_ng.crc32(item.block))).encode())
     return name.hexdigest()[:32]
 
 

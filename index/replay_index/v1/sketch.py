@@ -12,6 +12,7 @@ import string
 from typing import NamedTuple
 from zlib import crc32
 
+from replay_index.compiled import compiled
 from replay_index.v1.analysis import MAX_WORD_CHARS, stem, tokenize_folded
 from replay_index.v1.folding import fold
 
@@ -43,11 +44,15 @@ class Analysis(NamedTuple):
 
 def analyse(text: bytes) -> Analysis:
     """Takes UTF-8."""
-    spaced = text.translate(_CHUNK_BYTES).replace(b"\n", b" %b " % _LINE_MARK)
-    chunks = spaced.replace(b", ", b"  ").replace(b". ", b"  ").split()
+    return Analysis(*_analyse(text.translate(_CHUNK_BYTES)))
+
+
+@compiled("analyse")
+def _analyse(spaced: bytes) -> tuple[bytes, bytes, bytes]:
+    chunks = spaced.replace(b"\n", b" %b " % _LINE_MARK).replace(b", ", b"  ").replace(b". ", b"  ").split()
     pieces = b"".join(map(_CHUNKS.__getitem__, chunks)).split(_AROUND_COMPOUNDS)
     mixed = b"".join(pieces[::2])
-    return Analysis(mixed.translate(None, _DIGITS), b"".join(pieces[1::2]), mixed.translate(_DIGIT_VALUES, _TERM_BYTES))
+    return mixed.translate(None, _DIGITS), b"".join(pieces[1::2]), mixed.translate(_DIGIT_VALUES, _TERM_BYTES)
 
 
 def symbol(word: str) -> str:

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from replay_index.build.pipeline import BuildReport
 
 _LISTED = 20
+_NOT_COMPILED = (
+    "Indexing in pure Python, which gives the same snapshot in twice the time. For speed, install a C compiler and "
+    "Python's headers (on Debian, gcc and python3-dev), then install replay again."
+)
 
 
 @click.command("index")
@@ -51,8 +55,11 @@ def command(
       replay index crawl.warc.gz
       replay index crawls/ --as-of 2024-06-30 --exclude 'example.com/answers/*' --out data/june
     """
+    from replay_archive.compiled import compiled
     from replay_index.build.pipeline import build_snapshot
 
+    if not compiled.module:
+        note(_NOT_COMPILED)
     with show_progress() as on_progress:
         report = build_snapshot(
             sources, out, workers=workers, as_of=as_of, exclude=exclude, strict=strict, ray=ray, on_progress=on_progress

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
-from replay_archive.html.inline import tag_id
+from replay_archive.compiled import compiled
 from replay_archive.html.survey import Attributes
+from replay_archive.html.tags import holds_any, tag_id, tag_ids
 
 _TR, _TD, _TH, _CAPTION, _HEAD, _BODY, _FOOT = map(tag_id, ("tr", "td", "th", "caption", "thead", "tbody", "tfoot"))
+_HEADLINE, _TABLE_OR_HEADLINE = tag_ids("h1"), tag_ids("table h1")
+_PAGE_PARTS = tag_ids("table h1 h2 h3 form article pre")
 _SHORT_CELL = 30
 _LONG_CELL = 300
 
@@ -46,6 +49,7 @@ def read_table(node: LexborNode) -> Table:
     return table
 
 
+@compiled("read_rows")
 def _read_rows(group: LexborNode, table: Table) -> None:
     cells = table.cells
     for row in group.iter():
@@ -63,22 +67,27 @@ def _read_rows(group: LexborNode, table: Table) -> None:
         table.rows.append(range(start, len(cells)))
 
 
-def holds_data(table: Table) -> bool:
+def holds_data(table: Table, *, nested: bool) -> bool:
     wide_rows = len([row for row in table.rows if len(row) > 1])
     headed = bool(table.headers or table.head_rows or table.caption)
     if table.node.attrs.get("role") in ("presentation", "none") and not headed:
         return False
     if wide_rows < (1 if headed else 2):
         return False
-    if headed and wide_rows > 2 and table.node.css_first("td table th, h1") is None:
+    if headed and wide_rows > 2 and not _may_be_layout(table.node, nested):
         return True
     return _is_infobox(table, wide_rows) or not _is_mostly_frames(table.cells)
+
+
+def _may_be_layout(node: LexborNode, nested: bool) -> bool:
+    """Selectors are slow, so this one is tried only where it can match."""
+    return (nested or holds_any(node, _TABLE_OR_HEADLINE)) and node.css_first("td table th, h1") is not None
 
 
 def _is_infobox(table: Table, wide_rows: int) -> bool:
     """Rows of a label and its value make one, however large the tables within it."""
     labelled = [row for row in table.rows if len(row) == 2 and row[0] in table.headers and row[1] not in table.headers]
-    return len(labelled) > max(2, wide_rows / 2) and table.node.css_first("h1") is None
+    return len(labelled) > max(2, wide_rows / 2) and not holds_any(table.node, _HEADLINE)
 
 
 def _is_mostly_frames(cells: list[LexborNode]) -> bool:
@@ -95,6 +104,6 @@ def _is_mostly_frames(cells: list[LexborNode]) -> bool:
 
 def _is_frame(cell: LexborNode, size: int) -> bool:
     """Whether a cell holds a part of the page rather than a value."""
-    if cell.css_first("table, h1, h2, h3, form, article, pre") is not None:
+    if holds_any(cell, _PAGE_PARTS):
         return True
     return size > _LONG_CELL and len(cell.css("p, br, li, div")) >= 4

@@ -1,0 +1,8 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False, cdivision=True
+"""Each `def` here stands in for the Python function that is marked `@compiled` with its name."""
+
+cimport cython
+
+include "terms.pxi"
+include "tokens.pxi"
+include "sketch.pxi"
