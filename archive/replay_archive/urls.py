@@ -14,6 +14,10 @@ _RESERVED = "%/?#:@!$&'()*+,;=[]"
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 _TRACKING = re.compile(r"(?:utm_\w+|gclid|fbclid|msclkid|yclid|igshid|mc_cid|mc_eid|_ga|srsltid|spm)=", re.I)
 _INDEX_FILE = re.compile(r"/index\.html?$")
+_ESCAPED_SCHEME = re.compile(r"https?%3A", re.I)
+_TYPED_SCHEME = re.compile(r"(https?):/+", re.I)
+_PLAIN = re.compile(r"[A-Za-z0-9._~/-]*+")
+"""What no escape changes, as most paths are."""
 
 
 class Parts(NamedTuple):
@@ -43,10 +47,10 @@ def as_typed(text: str) -> str:
     url = text.encode(errors="replace").decode().strip()
     if len(url) > 1 and url[0] + url[-1] in ("<>", '""', "''", "``"):
         url = url[1:-1].strip()
-    if re.match(r"https?%3A", url, re.I):
+    if _ESCAPED_SCHEME.match(url):
         url = unquote_to_bytes(url).decode(errors="replace")
     # Proxies and path joins merge the two slashes.
-    scheme = re.match(r"(https?):/+", url, re.I)
+    scheme = _TYPED_SCHEME.match(url)
     return escape_controls(f"{scheme[1]}://{url[scheme.end() :]}" if scheme else f"https://{url.lstrip('/')}")
 
 
@@ -68,7 +72,9 @@ def loose_key(url: str) -> str:
     Two URLs with one key may still be different pages, so the key only finds candidates.
     """
     parts = split(url)
-    path = "/".join(map(_unescaped, _INDEX_FILE.sub("", parts.path).rstrip("/").split("/")))
+    path = _INDEX_FILE.sub("", parts.path).rstrip("/")
+    if not _PLAIN.fullmatch(path):
+        path = "/".join(map(_unescaped, path.split("/")))
     pairs = [pair for pair in parts.query[1:].replace("&amp;", "&").split("&") if pair and not _TRACKING.match(pair)]
     pairs.sort(key=lambda pair: pair.partition("=")[0])
     query = "&".join("=".join(map(_unescaped, pair.replace("+", " ").split("=", 1))) for pair in pairs)
@@ -127,7 +133,7 @@ def _escaped(text: str) -> str:
         byte = int(escape[1] or "25", 16)
         return chr(byte) if byte in _UNRESERVED else f"%{byte:02X}"
 
-    return quote(_ESCAPE.sub(respell, text), safe=_RESERVED)
+    return text if _PLAIN.fullmatch(text) else quote(_ESCAPE.sub(respell, text), safe=_RESERVED)
 
 
 def _unescaped(text: str) -> str:

@@ -34,7 +34,8 @@ def best_capture(captures: Iterable[StoredCapture]) -> StoredCapture:
         quality = (not capture.truncated, capture.origin == Origin.WEB)
         return (*kind, capture.captured_at or "", *quality, capture.digest, repr(capture))
 
-    return max(captures, key=merit)
+    first, *others = captures
+    return max(first, *others, key=merit) if others else first
 
 
 def locate(catalog: Catalog, typed: str, *, until: str | None = None, follow_redirects: bool = True) -> Located:

@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import gc
 import socket
 import sys
 from contextlib import suppress
@@ -14,10 +13,10 @@ from uvicorn.supervisors import Multiprocess
 from replay.server.app import App, Settings
 from replay.server.protocol import Protocol
 from replay_archive.errors import ReplayError
+from replay_index.collector import collect_rarely
 
 _BACKLOG = 4096
 _SWITCH_SECONDS = 0.0005
-_ALLOCATIONS_PER_COLLECTION = 50_000
 # Agents think for minutes between requests, and some clients do not retry on a connection that has been closed.
 _KEEP_ALIVE_SECONDS = 900
 
@@ -60,9 +59,7 @@ def configure(settings: Settings, workers: int = 1, protocol: type[asyncio.Proto
 
 def _start_app(settings: Settings) -> App:
     app = App(settings)
-    # Requests leave next to no cycles, while each collection would walk all the imported modules.
-    gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    collect_rarely()
     # A light request gives up the interpreter several times, and each time waits this long behind a heavy one.
     sys.setswitchinterval(_SWITCH_SECONDS)
     return app

@@ -109,6 +109,7 @@ cdef inline bint contains(Bytes text, const char *word) noexcept:
 def read_rows(LexborNode group not None, table):
     cdef list cells = table.cells, rows = table.rows
     cdef Py_ssize_t start
+    cdef Bytes colspan, rowspan
     cdef Node *cell
     cdef Node *row = group.node.first_child
     while row:
@@ -118,10 +119,10 @@ def read_rows(LexborNode group not None, table):
                 if cell.tag == TH:
                     table.headers.add(len(cells))
                 if cell.tag == TH or cell.tag == TD:
-                    element = wrap(cell, group)
-                    if attribute(cell, "colspan").data or attribute(cell, "rowspan").data:
-                        table.spanning[len(cells)] = element.attributes
-                    cells.append(element)
+                    colspan, rowspan = attribute(cell, "colspan"), attribute(cell, "rowspan")
+                    if colspan.data or rowspan.data:
+                        table.spanning[len(cells)] = (decode(colspan), decode(rowspan))
+                    cells.append(wrap(cell, group))
                 cell = cell.next
             rows.append(range(start, len(cells)))
         row = row.next

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from replay_archive.errors import ReplayError
 from replay_index.build.extraction import Work, write_part
 from replay_index.build.policy import Policy
+from replay_index.collector import collect_rarely
 
 WORKER_MEMORY_BYTES = 4 << 30
 
@@ -58,6 +59,7 @@ def run_locally(jobs: Iterator[Job], workers: int) -> Iterator[Path]:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_rarely()
     with suppress(ValueError, OSError):  # a lower limit is already in force
         resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY_BYTES, WORKER_MEMORY_BYTES))
     threading.Thread(target=_exit_with_parent, daemon=True).start()

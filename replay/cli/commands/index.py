@@ -57,7 +57,9 @@ def command(
     """
     from replay_archive.compiled import compiled
     from replay_index.build.pipeline import build_snapshot
+    from replay_index.collector import collect_rarely
 
+    collect_rarely()
     if not compiled.module:
         note(_NOT_COMPILED)
     with show_progress() as on_progress:

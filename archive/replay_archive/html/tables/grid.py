@@ -39,9 +39,9 @@ def _spanned_grid(table: Table) -> Grid:
             if number not in spanning:
                 row.append(number)
                 continue
-            attributes = spanning[number]
-            columns = max(1, min(_span(attributes.get("colspan")), limits.TABLE_COLUMNS - len(row)))
-            if (rows := _span(attributes.get("rowspan"))) != 1:
+            columns, rows = _spans(spanning[number])
+            columns = max(1, min(columns, limits.TABLE_COLUMNS - len(row)))
+            if rows != 1:
                 last = min(y + (rows or len(table.rows)), table.group_ends[y]) - 1
                 hanging.update(dict.fromkeys(range(len(row), len(row) + columns) if last > y else (), (number, last)))
             row += [number] * columns
@@ -54,8 +54,8 @@ def _spanned_grid(table: Table) -> Grid:
 
 
 @lru_cache(256)
-def _span(value: str | None) -> int:
-    return int(match[1]) if value and (match := _SPAN.match(value)) else 1
+def _spans(values: tuple[str, str]) -> tuple[int, ...]:
+    return tuple(int(match[1]) if (match := _SPAN.match(value)) else 1 for value in values)
 
 
 def without_blanks(grid: Grid, texts: list[str]) -> Grid:

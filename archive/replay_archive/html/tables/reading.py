@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from replay_archive.compiled import compiled
-from replay_archive.html.survey import Attributes
 from replay_archive.html.tags import holds_any, tag_id, tag_ids
 
 _TR, _TD, _TH, _CAPTION, _HEAD, _BODY, _FOOT = map(tag_id, ("tr", "td", "th", "caption", "thead", "tbody", "tfoot"))
@@ -26,8 +25,8 @@ class Table:
     """For each row, the row at which its thead, tbody or tfoot ends."""
     headers: set[int] = field(default_factory=set)
     head_rows: int = 0
-    spanning: dict[int, Attributes] = field(default_factory=dict)
-    """The attributes of the cells that may span rows or columns."""
+    spanning: dict[int, tuple[str, str]] = field(default_factory=dict)
+    """The colspan and rowspan of the cells that have either."""
 
 
 def read_table(node: LexborNode) -> Table:
@@ -62,7 +61,7 @@ def _read_rows(group: LexborNode, table: Table) -> None:
             elif tag != _TD:
                 continue
             if (attributes := cell.attributes) and ("colspan" in attributes or "rowspan" in attributes):
-                table.spanning[len(cells)] = attributes
+                table.spanning[len(cells)] = (attributes.get("colspan") or "", attributes.get("rowspan") or "")
             cells.append(cell)
         table.rows.append(range(start, len(cells)))
 
