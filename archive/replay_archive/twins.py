@@ -34,7 +34,7 @@ class Twins:
         self.module: ModuleType | None
         try:
             self.module = None if os.environ.get(PURE_PYTHON) else import_module(f"{package}.{module_name(folder)}")
-        except ImportError:
+        except (ImportError, ValueError):  # the latter if selectolax is not the version that it was made for
             self.module = None
 
     def __call__(self, name: str) -> Callable[[_Function], _Function]:

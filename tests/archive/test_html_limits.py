@@ -44,6 +44,8 @@ def test_harmful_markup_is_refused(case):
         ("", "<font size=2>word<br>", 5_000),
         ("", "<div>word", 3_000),
         ("", "<table><tr><td>word", 500),
+        ("<h1><math>", "<td>word</td>", 20_000),
+        pytest.param("<sup><code><s>" * 1_000, "word ", 500_000, id="a long text within many marks"),
     ],
 )
 def test_sloppy_markup_is_read_whole(start, repeated, count):

@@ -40,16 +40,25 @@ cdef class Line:
         return extend_with_bytes(self.codes, text)
 
     def insert(self, Py_ssize_t place, str text not None):
-        later = [self.text(piece, piece + 1) for piece in range(place, self.starts.size)]
-        self.cut(place)
-        for piece in (text, *later):
+        later = [self.take(piece) for piece in reversed(range(place, self.starts.size))]
+        for piece in (text, *reversed(later)):
             self.add(piece)
 
-    def text(self, Py_ssize_t start, Py_ssize_t end):
-        return self.codes.between(self.start_of(start), self.start_of(end))
+    def characters_since(self, Py_ssize_t start):
+        return self.codes.size - self.start_of(start)
+
+    cpdef str text_since(self, Py_ssize_t start):
+        return self.codes.between(self.start_of(start), self.codes.size)
+
+    def character_before(self, Py_ssize_t start):
+        cdef Py_ssize_t end = self.start_of(start)
+        cdef Py_ssize_t first = max(self.start_of(start - 1), end - 2)
+        while end > first and self.codes.data[end - 1] == EMPHASIS:
+            end -= 1
+        return self.codes.between(max(first, end - 1), end)
 
     def take(self, Py_ssize_t start):
-        text = self.codes.between(self.start_of(start), self.codes.size)
+        text = self.text_since(start)
         self.cut(start)
         return text
 

@@ -221,13 +221,16 @@ class _PageWriter(InlineWriter):
         """Short neighbours, such as a label and its value, share a line."""
         line, start = self.line, len(self.page.blocks)
         yield
-        if len(self.page.blocks) > start or len(line.text(0, len(line))) - line.markup_characters > _SHORT_CELL:
+        if self._heading_mark or len(self.page.blocks) > start or self._line_size() > _SHORT_CELL:
             self._end_block()
             self._note_region(node, start)
         elif line:
             line.add(" ")
             if not line.in_link and len(line) > _SHORT_CELL:
                 self.break_line()
+
+    def _line_size(self) -> int:
+        return self.line.characters_since(0) - self.line.markup_characters
 
 
 def _is_directory(node: LexborNode, links: list[LexborNode]) -> bool:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from replay_archive.compiled import compiled
 from replay_archive.html import marks
 from replay_archive.html.line import Line, keep_spaces
-from replay_archive.html.marks import BACKSLASH, CLOSE, EMPHASIS, IMAGE, TICK
+from replay_archive.html.marks import BACKSLASH, CLOSE, IMAGE, TICK
 from replay_archive.html.tags import TEXT, tag_id
 from replay_archive.targets import Targets
 
@@ -30,6 +30,8 @@ _GLUED_SUPERSCRIPTS = frozenset({"st", "nd", "rd", "th", "er", "re", "e", "o", "
 _ALT_BRACKETS = str.maketrans({bracket: BACKSLASH + marks.verbatim(bracket) for bracket in "[]"})
 _NOT_IN_CODE = re.compile(f"[`{TICK}|]|<br>")
 _MAX_SCRIPT_PIECES = 12
+_MAX_CODE_PIECES = 50
+_MAX_MARKED_CHARACTERS = 5_000
 
 
 def handlers(by_names: dict[str, Callable[[Any, LexborNode], Visit | None]]) -> Handlers:
@@ -146,7 +148,7 @@ class InlineWriter:
         line.emphasised = True
         yield
         line.emphasised = emphasised
-        if breaks != line.breaks or markup != line.markup_characters or len(line) - start > 50:
+        if markup != line.markup_characters or not _is_short(line, start, breaks, _MAX_CODE_PIECES):
             return
         text = line.take(start)
         code = text.strip()
@@ -166,15 +168,15 @@ class InlineWriter:
         line = self.line
         start, breaks, linked = len(line), line.breaks, line.link_characters
         yield
-        if breaks != line.breaks or not 0 < len(line) - start <= _MAX_SCRIPT_PIECES:
+        if not _is_short(line, start, breaks, _MAX_SCRIPT_PIECES):
             return
-        text = line.text(start, len(line))
+        text = line.text_since(start)
         if text[:1] not in _NUMBER_START and not marks.LETTER.match(text):
             return
         if linked != line.link_characters and sign == "^" and "]" not in text:
             line.add(f"[{line.take(start)}]")
-        elif start and text not in _GLUED_SUPERSCRIPTS:
-            before = line.text(start - 1, start).rstrip(EMPHASIS)[-1:]
+        elif text not in _GLUED_SUPERSCRIPTS:
+            before = line.character_before(start)
             if before in _DIGITS or (sign == "^" and marks.LETTER.match(before) and text not in ("2", "3")):
                 line.insert(start, sign)
 
@@ -206,9 +208,18 @@ class InlineWriter:
         line = self.line
         start, breaks = len(line), line.breaks
         yield
-        if breaks == line.breaks and 0 < len(line) - start <= _MAX_SCRIPT_PIECES:
+        if _is_short(line, start, breaks, _MAX_SCRIPT_PIECES):
             text = line.take(start)
             line.add(keep_spaces(text, f"~~{text.strip()}~~") if text.strip() and "~~" not in text else text)
+
+
+def _is_short(line: Line, start: int, breaks: int, pieces: int) -> bool:
+    """Whether an element's text is a few words on one line. Reading more at each of many levels would be quadratic."""
+    return (
+        breaks == line.breaks
+        and 0 < len(line) - start <= pieces
+        and line.characters_since(start) <= _MAX_MARKED_CHARACTERS
+    )
 
 
 def _transparent() -> Visit:

@@ -29,8 +29,15 @@ class Line:
     def insert(self, place: int, text: str) -> None:
         self._pieces.insert(place, text)
 
-    def text(self, start: int, end: int) -> str:
-        return "".join(self._pieces[start:end])
+    def characters_since(self, start: int) -> int:
+        return sum(map(len, self._pieces[start:]))
+
+    def text_since(self, start: int) -> str:
+        return "".join(self._pieces[start:])
+
+    def character_before(self, start: int) -> str:
+        """The last of the piece before, other than a mark of emphasis."""
+        return self._pieces[start - 1][-2:].rstrip(EMPHASIS)[-1:] if start else ""
 
     def take(self, start: int) -> str:
         text = "".join(self._pieces[start:])
