@@ -1,9 +1,14 @@
 import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
-from replay import load_tasks
+from replay import ReplayError, load_tasks
 from replay.cli import main
 from replay.demo import TASKS
 from replay_harness.coverage import cover, cover_all
@@ -82,3 +87,42 @@ def test_a_source_whose_title_the_question_quotes_is_no_leak(tmp_path):
     web = web_of(tmp_path, honest=(title, table(*GOLD)))
     coverage = cover(make_task(*GOLD, key="Peak", query=f"List every entry of {title}."), web)
     assert (coverage.leaks, coverage.present) == ((), 5)
+
+
+# Prints the ids of its workers, and waits with their pool open.
+HOLDS_A_POOL = """
+import multiprocessing, sys
+from replay import Snapshot, load_tasks
+from replay.demo import TASKS
+from replay_harness.coverage import cover_all
+
+coverages = cover_all(list(load_tasks(TASKS).values())[:2], Snapshot(sys.argv[1]), 2)
+next(coverages)
+print(*(child.pid for child in multiprocessing.active_children()), flush=True)
+sys.stdin.read()
+"""
+
+
+def test_workers_end_when_their_parent_is_killed(demo_snapshot):
+    command = [sys.executable, "-c", HOLDS_A_POOL, demo_snapshot.path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        workers = list(map(int, parent.stdout.readline().split()))
+        assert workers
+        parent.kill()
+        try:
+            parent.communicate(timeout=60)  # the pipe closes once no worker holds it
+        except subprocess.TimeoutExpired:
+            for worker in workers:
+                os.kill(worker, signal.SIGKILL)
+            raise
+
+
+class KillsItsReader(str):
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_a_worker_that_dies_is_reported(demo_snapshot):
+    task = replace(make_task(*GOLD, key="Peak"), query=KillsItsReader())
+    with pytest.raises(ReplayError, match="fewer --workers"):
+        list(cover_all([task, task], demo_snapshot, 2))

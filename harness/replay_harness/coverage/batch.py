@@ -1,14 +1,14 @@
 """The coverage of many tasks, on several cores."""
 
-import multiprocessing
-import signal
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from itertools import repeat
 
+from replay_archive.errors import ReplayError
 from replay_harness.coverage.cells import Coverage, cover
 from replay_harness.tasks import Task
 from replay_index.cores import available_cores
+from replay_index.processes import process_pool
 from replay_index.snapshot import Snapshot
 
 _MAX_DEFAULT_WORKERS = 8
@@ -22,11 +22,12 @@ def cover_all(tasks: Sequence[Task], snapshot: Snapshot, workers: int | None = N
     if workers <= 1:
         yield from map(cover, tasks, repeat(snapshot))
         return
-    # An interrupt is for the parent to handle.
-    pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
-    )
+    pool = process_pool(workers)
     try:
         yield from pool.map(cover, tasks, repeat(snapshot))
+    except BrokenProcessPool:
+        raise ReplayError(
+            f"A worker died while reading {snapshot.path}, perhaps for lack of memory. Try fewer --workers."
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)

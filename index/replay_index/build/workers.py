@@ -1,13 +1,8 @@
 """Where batches are extracted: in this process, or in a pool of others."""
 
-import multiprocessing
-import os
 import resource
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from itertools import chain, islice
@@ -18,6 +13,7 @@ from replay_archive.errors import ReplayError
 from replay_index.build.extraction import Work, write_part
 from replay_index.build.policy import Policy
 from replay_index.collector import collect_rarely
+from replay_index.processes import process_pool
 
 WORKER_MEMORY_BYTES = 4 << 30
 
@@ -39,7 +35,7 @@ def run_locally(jobs: Iterator[Job], workers: int) -> Iterator[Path]:
             write_part(*job)
             yield job.path
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    pool = process_pool(workers, _start_worker)
     running = deque((pool.submit(write_part, *job), job) for job in chain(first, islice(jobs, 2 * workers)))
     try:
         while running:
@@ -58,15 +54,6 @@ def run_locally(jobs: Iterator[Job], workers: int) -> Iterator[Path]:
 
 
 def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_rarely()
     with suppress(ValueError, OSError):  # a lower limit is already in force
         resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY_BYTES, WORKER_MEMORY_BYTES))
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
