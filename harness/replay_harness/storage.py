@@ -1,7 +1,8 @@
-"""Writing and reading the files of a run, so that a kill at any moment leaves each one usable."""
+"""Writing and reading stored files, so that a kill at any moment leaves each one usable."""
 
 import json
 import tomllib
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,14 @@ from replay_harness.files import InputError, read_text
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Threads and processes may write one path at the same time. The last one wins."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    draft.write_bytes(content)
-    draft.replace(path)
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def append_line(path: Path, record: object) -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-import os
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 
 from replay_archive.errors import ReplayError
+from replay_harness.storage import write_whole
+
+FORMAT = 1  # also of a file that names none
 
 
 def request_hash(request: Mapping[str, object]) -> str:
@@ -23,18 +24,15 @@ def load_reply(folder: Path, request: Mapping[str, object]) -> str | None:
     except (ValueError, RecursionError):
         stored = None
     match stored:
+        case {"format": found} if found != FORMAT:
+            raise ReplayError(f"{path} has format {found}, and this replay reads format {FORMAT}. Upgrade replay.")
         case {"request": asked, "reply": str(reply)} if _canonical(asked) == _canonical(request):
             return reply
     raise ReplayError(f"The stored judge reply {path} is damaged. Restore it, or delete it to ask the judge again.")
 
 
 def save_reply(folder: Path, request: Mapping[str, object], reply: str) -> None:
-    """Written aside and renamed, so that threads and processes can share a folder."""
-    path = _path(folder, request)
-    folder.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.tmp")
-    draft.write_bytes(_canonical({"request": request, "reply": reply}) + b"\n")
-    draft.replace(path)
+    write_whole(_path(folder, request), _canonical({"format": FORMAT, "request": request, "reply": reply}) + b"\n")
 
 
 def _path(folder: Path, request: Mapping[str, object]) -> Path:
