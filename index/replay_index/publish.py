@@ -43,11 +43,7 @@ def workspace(out: Path) -> Iterator[Workspace]:
     check_destination(out)
     space = Workspace(out.resolve())
     space.folder.mkdir(parents=True, exist_ok=True)
-    with (space.folder / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ReplayError(f"Another process is writing {out}. Wait for it, or choose another --out.") from None
+    with sole_writer(out, space.folder / "lock"):
         if is_snapshot(space.earlier) and not space.destination.exists():
             space.earlier.rename(space.destination)
         remove_tree(space.earlier)
@@ -59,6 +55,17 @@ def workspace(out: Path) -> Iterator[Workspace]:
             remove_tree(space.draft)
             raise
         remove_tree(space.folder)
+
+
+@contextmanager
+def sole_writer(out: Path, lock_file: Path) -> Iterator[None]:
+    """Refuses at once if another process holds the lock. A killed one holds it no longer."""
+    with lock_file.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ReplayError(f"Another process is writing {out}. Wait for it, or choose another --out.") from None
+        yield
 
 
 def check_destination(out: Path) -> None:

@@ -1,6 +1,5 @@
 """The files of a run folder."""
 
-import fcntl
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from replay_harness.runs.plan import Plan, Trial
 from replay_harness.runs.settings import Manifest
 from replay_harness.storage import damaged, read_lines, read_object, write_whole
 from replay_harness.tasks import task_from_record, task_to_record
+from replay_index.publish import sole_writer
 
 FORMAT = 1
 """Covers the result files to the byte, and so the loop, table-reader, the scorers and the report too."""
@@ -136,11 +136,7 @@ class RunFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         if not self.is_run() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
             raise ReplayError(f"{self.path} holds files and is not a run, so it was left alone. Choose another --out.")
-        with (self.path / ".lock").open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise ReplayError(f"Another process is writing {self.path}. Wait, or choose another --out.") from None
+        with sole_writer(self.path, self.path / ".lock"):
             yield
 
 
