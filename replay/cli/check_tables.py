@@ -1,10 +1,8 @@
 """The results of the evidence check in the terminal."""
 
-from replay.cli.output import counted, print_text
-from replay.cli.tables import print_table
+from replay.cli.output import counted, print_problems, print_text
+from replay.cli.tables import table_text
 from replay_harness.evidence import VERDICTS, Check, CheckedCell
-
-_MAX_PROBLEMS = 5
 
 
 def print_cells(title: str, check: Check, *, supported: bool) -> None:
@@ -33,10 +31,8 @@ def print_totals(checks: dict[str, Check]) -> None:
     """Over the cells of all answers together."""
     cells = [cell for check in checks.values() for cell in check.value_cells]
     verdicts = [cell.verdict for cell in cells]
-    counts = [(verdict, verdicts.count(verdict)) for verdict in VERDICTS]
-    print_table(
-        ("Verdict", "Cells", "Share"), [(v, f"{n:,}", _share(n, len(cells))) for v, n in counts], figures_from=1
-    )
+    counts = [(each, f"{verdicts.count(each):,}", _share(verdicts.count(each), len(cells))) for each in VERDICTS]
+    print_text(table_text(("Verdict", "Cells", "Share"), counts, figures_from=1))
     rows = sum(check.rows for check in checks.values())
     for name, count, whole, noun in (
         ("Suspect rate", sum(cell.suspect for cell in cells), len(cells), "cell"),
@@ -55,11 +51,7 @@ def print_totals(checks: dict[str, Check]) -> None:
         print_text(
             f"Unjudged cells, which keep the rules' verdict: {sum(check.unjudged for check in checks.values()):,}"
         )
-    problems = [f"{title}: {check.problem}." for title, check in checks.items() if check.problem]
-    for problem in problems[:_MAX_PROBLEMS]:
-        print_text(problem)
-    if len(problems) > _MAX_PROBLEMS:
-        print_text(f"{len(problems) - _MAX_PROBLEMS} more answers have a problem; see `problem` in --json or --out.")
+    print_problems([f"{title}: {check.problem}." for title, check in checks.items() if check.problem])
 
 
 def _share(count: int, whole: int) -> str:

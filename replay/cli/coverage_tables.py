@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from replay.cli.output import counted, note, print_text
-from replay.cli.tables import print_table
+from replay.cli.tables import table_text
 from replay_harness.coverage import Coverage
 
 _FEW_MISSING = 10
@@ -17,7 +17,7 @@ def print_coverage(coverages: Sequence[Coverage]) -> None:
         _, cells, present, reachable = zip(*counts, strict=True)
         counts.append((f"all ({len(counts)})", sum(cells), sum(present), sum(reachable)))
     rows = [(name, f"{cells:,}", *(_part(n, cells) for n in found)) for name, cells, *found in counts]
-    print_table(("Task", "Gold cells", "Present", "Reachable"), rows, figures_from=1)
+    print_text(table_text(("Task", "Gold cells", "Present", "Reachable"), rows, figures_from=1))
 
 
 def print_missing(coverages: Sequence[Coverage], *, everything: bool) -> None:
@@ -36,7 +36,8 @@ def print_missing(coverages: Sequence[Coverage], *, everything: bool) -> None:
     ]
     if rows:
         print_text("\nCells that are missing" + ", or out of a search's reach" * everything + ":")
-        print_table(("Task", "Entity", "Column", "Gold", "Found on"), rows if everything else rows[:_FEW_MISSING])
+        listed = rows if everything else rows[:_FEW_MISSING]
+        print_text(table_text(("Task", "Entity", "Column", "Gold", "Found on"), listed))
     if not everything and len(rows) > _FEW_MISSING:
         print_text(f"{counted(len(rows) - _FEW_MISSING, 'more cell')}; list them with `replay coverage --missing`.")
 

@@ -5,11 +5,13 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_MAX_PROBLEMS = 5
 
 
 def print_json(record: object) -> None:
@@ -26,6 +28,14 @@ def print_result(record: object, text: str, as_json: bool) -> None:
         print_json(record)
     else:
         print_text(text)
+
+
+def print_problems(problems: Sequence[str]) -> None:
+    """The first few of the answers that could not be read as tables."""
+    for problem in problems[:_MAX_PROBLEMS]:
+        print_text(problem)
+    if len(problems) > _MAX_PROBLEMS:
+        print_text(f"{len(problems) - _MAX_PROBLEMS} more answers have a problem; see `problem` in --json or --out.")
 
 
 def note(text: str) -> None:
@@ -46,5 +56,5 @@ def program() -> str:
     return shlex.quote(str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, ending: str = "s") -> str:
+    return f"{count:,} {noun}{'' if count == 1 else ending}"

@@ -1,40 +1,30 @@
 """Runs in the terminal: their progress, their summaries and their comparison."""
 
-import sys
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-from replay.cli.output import counted, note, printable
+from replay.cli.output import counted
+from replay.cli.progress import show_progress
+from replay.cli.tables import table_text
 from replay_harness.runs.figures import TITLES, headlines, written
 from replay_harness.runs.progress import OnRunProgress, RunProgress
 from replay_harness.runs.settings import agent_title
 from replay_harness.runs.summary import Summary
 
-_SECONDS_BETWEEN_LINES = 10
 _F1 = "f1_by_item"
+_table = partial(table_text, figures_from=1)
 
 
 @contextmanager
 def show_run_progress() -> Iterator[OnRunProgress]:
-    """A bar on a terminal, and an occasional line in a log. Unlike `show_progress`, it gives counts."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
-    console, is_terminal, due = Console(stderr=True), sys.stderr.isatty(), time.monotonic() + _SECONDS_BETWEEN_LINES
-    columns = BarColumn(), TimeElapsedColumn(), "{task.description}"
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not is_terminal) as bars:
-        bar = bars.add_task("Starting", total=None)
+    with show_progress() as show:
 
         def update(now: RunProgress) -> None:
-            nonlocal due
-            text = f"{now.stage}: {now.done} of {counted(now.total, 'trial')}"
-            text += f", {now.failed} failed" * bool(now.failed) + f", {now.tokens:,} tokens" * bool(now.tokens)
-            bars.update(bar, description=text, completed=now.done, total=now.total)
-            if not is_terminal and time.monotonic() >= due:
-                due = time.monotonic() + _SECONDS_BETWEEN_LINES
-                note(text)
+            counts = f"{now.done} of {counted(now.total, 'trial')}"
+            counts += f", {now.failed} failed" * bool(now.failed) + f", {now.tokens:,} tokens" * bool(now.tokens)
+            show(now.stage, now.done, now.total, counts)
 
         yield update
 
@@ -108,11 +98,3 @@ def _difference(name: str, figure: Mapping[str, Any]) -> list[str]:
 
 def _interval(name: str, figure: Mapping[str, Any], sign: str = "") -> str:
     return "" if figure["low"] is None else " to ".join(written(name, figure[end], sign) for end in ("low", "high"))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [list(map(printable, line)) for line in (header, *rows)]
-    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    return "\n".join(
-        "  ".join([title.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for title, *cells in lines
-    )

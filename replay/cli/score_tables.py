@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from replay.cli.output import print_text
-from replay.cli.tables import print_table
+from replay.cli.output import print_problems, print_text
+from replay.cli.tables import table_text
 from replay_harness.scoring.differences import Difference
 from replay_harness.scoring.summary import Summary, Trial
 
 _FIGURE_TITLES = ("Success", "Row P", "Row R", "Row F1", "Item P", "Item R", "Item F1")
-_MAX_PROBLEMS = 5
 
 
 def print_summary(summary: Summary, trials: Sequence[Trial]) -> None:
@@ -28,17 +27,13 @@ def print_summary(summary: Summary, trials: Sequence[Trial]) -> None:
     print_text(
         f"Scoring: {summary['scoring']}. Judge: {summary['judge'] or 'none'}. Responses: {overall['responses']}."
     )
-    print_table(("", "", *_FIGURE_TITLES), rows, figures_from=2)
+    print_text(table_text(("", "", *_FIGURE_TITLES), rows, figures_from=2))
     print_text("Per cent, with the number of tasks in brackets." + " Max of success is Pass@N." * (count != "1"))
     advice = " They earn nothing here." + " Add --judge MODEL." * (summary["judge"] is None)
     print_text(f"Unjudged cells: {overall['unjudged']}." + advice * bool(overall["unjudged"]))
     if overall["distractors_taken"]:
         print_text(f"Distractors taken: {overall['distractors_taken']}.")
-    problems = [trial for trial in trials if trial.score.problem]
-    for trial in problems[:_MAX_PROBLEMS]:
-        print_text(f"{_title(trial)}: {trial.score.problem}.")
-    if len(problems) > _MAX_PROBLEMS:
-        print_text(f"{len(problems) - _MAX_PROBLEMS} more answers have a problem; see `problem` in --json or --out.")
+    print_problems([f"{_title(trial)}: {trial.score.problem}." for trial in trials if trial.score.problem])
 
 
 def print_cells(trial: Trial) -> None:
@@ -66,5 +61,4 @@ def _title(trial: Trial) -> str:
 def _print_titled(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     print_text(title)
     if rows:
-        print_table(header, rows)
-        print_text()
+        print_text(f"{table_text(header, rows)}\n")

@@ -68,9 +68,9 @@ def command(
     status = sealed.run(settings, requests)
     counts = requests.counts
     summary = [
-        f"{counts.searches:,} search{'' if counts.searches == 1 else 'es'}",
+        counted(counts.searches, "search", "es"),
         f"{counted(counts.pages, 'page')} read",
-        f"{counts.misses:,} miss{'' if counts.misses == 1 else 'es'}",
+        counted(counts.misses, "miss", "es"),
     ]
     if counts.refusals:
         summary.append(f"{counted(counts.refusals, 'request')} refused (the first: {counts.first_refusal})")
