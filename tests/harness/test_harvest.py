@@ -34,11 +34,38 @@ def write(path, content, encoding="utf-8"):
         ('<a href="https://b.test/y?p=1&amp;q=2">b</a>', [B]),
         ("https://a.test/?ids[]=1 at www.b.test/y, me@www.c.test", ["https://a.test/?ids[]=1", "https://www.b.test/y"]),
         ("https://old.test/web/2020/https://a.test/", ["https://old.test/web/2020/https://a.test/"]),
+        (f"[{A},{B}] ['{A}','{B}']", [A, B, A, B]),
+        ("[a](www.a.test/Inc.) 'https://w.test/O'Neil'", ["https://www.a.test/Inc.", "https://w.test/O'Neil"]),
+        (f"<p>{A}.</p> https://a.test/main.C.", [A, "https://a.test/main.C"]),
         ("Node.js and report.pdf, or https:// alone", []),
     ],
 )
 def test_urls_end_where_the_sentence_goes_on(text, urls):
     assert urls_in_prose(text) == urls
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "[a](URL)",
+        "[a]( URL )",
+        "[URL](URL)",
+        "see [URL]",
+        "`URL`",
+        "<a href='URL'>URL</a>",
+        "<url><loc>URL</loc></url>",
+        "opened {'url': 'URL'}",
+        r'said "{\"url\": \"URL\"}"',
+    ],
+)
+def test_a_delimited_url_keeps_its_last_dot(frame):
+    url = "https://w.test/wiki/Acme_Inc."
+    assert set(urls_in_prose(frame.replace("URL", url))) == {url}
+
+
+@pytest.mark.parametrize("frame", ["See {}", "See {}.", "({}), and", "| {} |", "见{}。"])
+def test_initials_keep_their_last_dot_in_running_text(frame):
+    assert urls_in_prose(frame.format(COMMA)) == [COMMA]
 
 
 @settings(derandomize=True, deadline=None)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Container, Iterator
 
 from replay_harness.harvest.lists import urls_in_value
-from replay_harness.harvest.prose import urls_in_prose
 
 _NOT_BLANK = re.compile(r"[^\s,\ufeff]")
 _AGENT_ROLES = ("assistant", "tool")
@@ -66,7 +65,7 @@ def _cited(node: dict[str, object]) -> list[str]:
     if node.get("role") == "assistant":
         return urls_in_json(node, _SAID_FIELDS)
     answers = (node.get(field) for field in _ANSWER_FIELDS)
-    return [url for answer in answers if isinstance(answer, str) for url in urls_in_prose(answer)]
+    return [url for answer in answers if isinstance(answer, str) for url in urls_in_value(answer)]
 
 
 def _is_event(node: dict[str, object]) -> bool:
