@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from replay.evaluation import as_task
+from replay.evaluation import as_task, check_arguments
 from replay_archive.errors import UsageError
 from replay_harness.evidence import Check, Checker
 from replay_harness.judge import Judge
@@ -28,8 +28,7 @@ def check(
     column that names the entity, or several. `shown` has each URL and text that the agent was shown, and fills `seen`.
     Parsed pages are kept between calls, and threads may call at the same time.
     """
-    if not isinstance(answer, str | None):
-        raise UsageError(f"The answer must be the reply's text, not a {type(answer).__name__}. It comes first.")
+    check_arguments(answer, judge)
     if not isinstance(snapshot, Snapshot):
         raise UsageError(
             "The second argument must be a Snapshot. Open one with Snapshot(path), and use it for all calls."
@@ -38,5 +37,14 @@ def check(
         answer or "",
         None if task is None else as_task(task),
         keys=[key] if isinstance(key, str) else key,
-        shown=None if shown is None else (each if isinstance(each, Shown) else Shown(*each) for each in shown),
+        shown=None if shown is None else map(_as_shown, shown),
     )
+
+
+def _as_shown(each: object) -> Shown:
+    match each:
+        case Shown():
+            return each
+        case (str(url), str() | None as text):
+            return Shown(url, text)
+    raise UsageError(f"`shown` holds {each!r:.100}. Give pairs of a URL and its text, with None for the whole page.")

@@ -28,13 +28,19 @@ def score(
     No answer raises: one without a table scores 0, and `problem` says why. A malformed task raises UsageError.
     `today` and `strip_citations` matter only to `scoring="widesearch"`.
     """
-    if not isinstance(answer, str | None):
-        raise UsageError(
-            f"The answer must be the reply's text, not a {type(answer).__name__}. It comes before the task."
-        )
+    check_arguments(answer, judge)
+    if not isinstance(today, date | None):
+        raise UsageError(f"`today` must be a date, not {today!r}. Write datetime.date(2025, 8, 12).")
     return score_reply(
         answer or "", as_task(task), scoring=scoring, judge=judge, today=today, strip_citations=strip_citations
     )
+
+
+def check_arguments(answer: object, judge: object) -> None:
+    if not isinstance(answer, str | None):
+        raise UsageError(f"The answer must be the reply's text, not a {type(answer).__name__}. It comes first.")
+    if isinstance(judge, str):
+        raise UsageError(f"`judge` must be a Judge, not a model's name. Write replay.Judge({judge!r}, base_url=...).")
 
 
 def as_task(task: Task | Mapping[str, object]) -> Task:

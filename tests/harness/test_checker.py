@@ -189,6 +189,17 @@ def test_wrong_arguments_are_refused(web):
         check("", "data/snapshot")
     with pytest.raises(UsageError, match="reply's text"):
         check(web, web)
+    with pytest.raises(UsageError, match="must be a Judge"):
+        check("", web, judge="qwen3")
+    with pytest.raises(UsageError, match="Give pairs of a URL and its text"):
+        check(cited("peaks", "Peak|Height", "Sarn|1955"), web, shown=[PEAKS])
+
+
+def test_an_error_page_without_the_last_dot_does_not_hide_the_cited_one(tmp_path):
+    page = response(url("Sarn_Mt."), html(*PAGES["Sarn_Mt."]))
+    web = snapshot_from(tmp_path, page, response(url("Sarn_Mt"), html("Not found", "No such page."), status=404))
+    (cell,) = check(cited("Sarn_Mt.", "Peak|Height", "Sarn|1955"), web).value_cells
+    assert (cell.verdict, cell.url) == ("supported", url("Sarn_Mt."))
 
 
 PIECES = [

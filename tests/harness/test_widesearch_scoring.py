@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+import replay
 from replay_harness.judge import Judge
 from replay_harness.scoring import score_reply
 from replay_harness.scoring.differences import differences
@@ -85,3 +86,9 @@ def test_cells_on_which_the_modes_differ():
         (0, "k", "a", 0, 1),
         (0, "v", "3万", 0, 1),
     ]
+
+
+def test_a_day_given_as_text_is_refused_and_not_scored_zero():
+    task = task_with_metrics(["a|2020-03-05"], ["date_near"], "norm_date")
+    with pytest.raises(replay.UsageError, match="`today` must be a date"):
+        replay.score(markdown("k|v", "a|2020-03-05"), task, scoring="widesearch", today="2025-08-12")

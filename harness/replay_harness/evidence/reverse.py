@@ -44,7 +44,7 @@ class Inquiry:
 
     def on_page(self, url: str, row: int, column: int) -> Finding:
         reading = self.read(url)
-        if isinstance(reading, Finding) and reading.verdict == "not_archived":
+        if isinstance(reading, Finding):
             # The last mark of an address such as /Acme_Inc. is taken for the end of the sentence.
             reading = next((r for r in map(self.read, (f"{url}.", f"{url}!")) if isinstance(r, Reading)), reading)
         return self._noted(reading if isinstance(reading, Finding) else reading.find(row, column))
