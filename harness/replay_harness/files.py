@@ -94,12 +94,14 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def cell_text(value: object) -> str:
-    """A JSON value as the text of a cell."""
+    """A JSON value, or a Python one such as a date, as the text of a cell."""
     if isinstance(value, str):
         return value
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ", ".join(map(cell_text, value))
-    return "" if value is None or value != value else json.dumps(value, ensure_ascii=False, default=str)
+    if value is None or value != value:
+        return ""
+    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | int | float) else str(value)
 
 
 class Sheet(NamedTuple):

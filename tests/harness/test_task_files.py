@@ -1,6 +1,8 @@
 import csv
 import json
 import sys
+from datetime import date
+from decimal import Decimal
 
 import pytest
 
@@ -71,13 +73,27 @@ def test_gold_that_could_be_misread_is_refused(tmp_path, gold, message):
         (",(code)\na,1", "row 1 has no key"),
         ("a,1\nTotal,1", "looks like a total"),
         ("a,#REF!", "spreadsheet error #REF!"),
-        ("a,2020-01-01\nb,43831", "43831 among dates"),
+        ("a,2020-01-01\nb,43831", "43831 where a date belongs"),
         ("a,1.200.000\nb,421.878", "421.878, which is read as a decimal"),
     ],
 )
 def test_what_a_spreadsheet_may_have_changed_is_pointed_out(tmp_path, rows, message):
     with pytest.warns(UserWarning, match=message):
         load_tasks(layout(tmp_path, f"城市,Zip Code\n{rows}"))
+
+
+@pytest.mark.parametrize(("title", "rule"), [("Opened", "date"), ("Release date", "exact"), ("开通日期", "exact")])
+def test_a_whole_column_of_day_numbers_is_pointed_out(tmp_path, title, rule):
+    (tmp_path / "own.json").write_text(json.dumps(task_record(f"k|{title}", "a|43904", "b|36489", rules={title: rule})))
+    with pytest.warns(UserWarning, match="43904 where a date belongs"):
+        load_tasks(tmp_path)
+
+
+def test_a_task_in_python_may_hold_python_values():
+    gold = [{"k": "a", "on": date(2020, 3, 5), 2020: Decimal("1.50"), "by": ("x", "y"), "open": True}]
+    task = task_from_record({"query": "", "key": "k", "gold": gold, "rules": {2020: "number"}, "aliases": {2020: "Y"}})
+    assert task.gold == [["a", "2020-03-05", "1.50", "x, y", "true"]]
+    assert (task.columns[2].metrics, task.aliases) == (("number_near",), {"2020": ("Y",)})
 
 
 def test_a_task_without_gold_does_not_drop_out(tmp_path):
@@ -113,6 +129,12 @@ def test_the_simple_form_may_name_a_gold_file(tmp_path):
         ({"gold": [{"k": "a", "v": 1}, {"k": "b"}]}, "row 2 lacks the field 'v'"),
         ({"rules": {"v": "fuzzy"}}, "'fuzzy', which is unknown"),
         ({"rules": {"v": {"match": "number", "tolerance": "5%"}}}, "tolerance '5%'"),
+        ({"rules": {"v": {"match": "date", "tolerance": 0}}}, "`tolerance` has no effect in the date rule of v"),
+        ({"rules": {"v": {"match": "number", "criterion": 0.1}}}, "Give only `match` and `tolerance`"),
+        ({"rules": {"v": {"match": ["exact", "number"]}}}, "several kinds of match"),
+        ({"rules": {"v": "number"}, "evaluation": EVALUATION}, "`rules` has no effect beside `evaluation`"),
+        ({"gold": "missing.csv"}, "'missing.csv', which is no file"),
+        ({"gold": "k,v\n" + "a,x\n" * 100}, "which is no file"),
         ({"aliases": {"z": ["a"]}}, "`aliases` names 'z'"),
         ({"alias": {"a": ["z"]}}, "Did you mean `aliases`"),
         ({"distractors": ["A"]}, "also in the gold"),

@@ -15,6 +15,7 @@ _SIMPLE_RULES = {
     "url": ("url_match", "norm_str"),
     "judge": ("llm_judge", "norm_str"),
 }
+_RULE_OPTIONS = {"number": ("tolerance",), "judge": ("criterion",)}
 
 
 def columns_from_evaluation(evaluation: object) -> tuple[Column, ...]:
@@ -48,17 +49,28 @@ def columns_from_simple_form(titles: Sequence[str], key: object, rules: object) 
         name = column_id(title)
         given = by_name.get(name, "exact")
         rule = {"match": given} if isinstance(given, str) else as_mapping(given, f"the rule of {title}")
-        _among(("match", "tolerance", "criterion"), list(rule), f"a field in the rule of {title}")
-        metric, step = _SIMPLE_RULES[_among(tuple(_SIMPLE_RULES), rule.get("match"), f"match of {title}")[0]]
+        metric, step = _SIMPLE_RULES[_match(rule, title)]
         criterion = _criterion(rule.get("tolerance", 0) if metric == "number_near" else rule.get("criterion"), [metric])
         columns.append(Column(name, title, name in keys, (metric,), (step,), criterion))
     return tuple(columns)
 
 
+def _match(rule: Mapping[str, object], title: str) -> str:
+    match, *others = _among(tuple(_SIMPLE_RULES), rule.get("match"), f"match of {title}")
+    if others:
+        raise InputError(f"the rule of {title} has several kinds of match. Keep one.")
+    fields = ("match", *_RULE_OPTIONS.get(match, ()))
+    for name in rule:
+        if name not in fields:
+            allowed = " and ".join(f"`{field}`" for field in fields)
+            raise InputError(f"`{name}` has no effect in the {match} rule of {title}. Give only {allowed}.")
+    return match
+
+
 def as_mapping(value: object, what: str) -> Mapping[str, object]:
     if not isinstance(value, Mapping):
         raise InputError(f"`{what}` is missing or is not an object. Give it in braces.")
-    return value
+    return {str(name): item for name, item in value.items()}
 
 
 def as_texts(value: object, what: str) -> tuple[str, ...]:

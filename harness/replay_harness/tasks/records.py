@@ -1,5 +1,6 @@
 """Tasks to and from JSON objects."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -48,6 +49,8 @@ def task_from_record(
     gold = fields.get("gold")
     if isinstance(gold, str):
         gold = folder / gold
+        if not os.path.isfile(gold):  # noqa: PTH113 (Path.is_file raises on a long name)
+            raise InputError(f"`gold` names {str(gold)[:300]!r}, which is no file. Correct it, or give a list of rows.")
     elif gold is None and find_gold:
         gold = find_gold(instance_id)
     columns, rows = _columns_and_gold(fields, gold)
@@ -103,6 +106,8 @@ def _columns_and_gold(fields: Mapping[str, object], gold: object) -> tuple[tuple
     if fields.get("evaluation") is None:
         titles, rows = _gold_table(gold, as_texts(fields.get("key"), "key"), only=False)
         return columns_from_simple_form(titles, fields["key"], fields.get("rules")), rows
+    if fields.get("rules"):
+        raise InputError("`rules` has no effect beside `evaluation`. Move the rules into its `eval_pipeline`.")
     columns = columns_from_evaluation(fields["evaluation"])
     titles, rows = _gold_table(gold, [column.name for column in columns], only=True)
     return tuple(replace(column, title=title) for column, title in zip(columns, titles, strict=True)), rows
