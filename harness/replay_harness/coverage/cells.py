@@ -8,7 +8,7 @@ from typing import Any
 from replay_harness.answers.marks import plain_text
 from replay_harness.coverage.leaks import Leak, find_leaks
 from replay_harness.evidence.claims import Claims
-from replay_harness.evidence.reverse import Inquiry
+from replay_harness.evidence.inquiry import Inquiry
 from replay_harness.tasks import Task
 from replay_harness.values import is_placeholder
 from replay_index.snapshot import Snapshot

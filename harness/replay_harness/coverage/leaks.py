@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from replay_archive.markdown import CAPTION_PREFIX
-from replay_harness.evidence.reverse import search_urls
+from replay_harness.evidence.inquiry import search_urls
 from replay_harness.evidence.source import Source, open_source
 from replay_harness.evidence.wording import HAS_HAN, squeezed, tokens
 from replay_harness.tasks import Task

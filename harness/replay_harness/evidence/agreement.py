@@ -9,7 +9,7 @@ from replay_archive.markdown import strip_markup
 from replay_harness.evidence.labels import Label
 from replay_harness.evidence.vocabulary import canonical
 from replay_harness.evidence.wording import ASIDE, NOTE_MARK, cased
-from replay_harness.values import Date, Number, find_dates, find_numbers, parse_date, parse_number, skeleton
+from replay_harness.values import Date, Number, find_dates, find_numbers, parse_date, parse_number, same_date, skeleton
 from replay_harness.values.memo import remembered
 from replay_harness.values.units import convertible
 
@@ -128,10 +128,7 @@ def same_value(value: Value, other: Value, mine: Label, theirs: Label) -> bool:
         return same_number(value.number, other.number, mine, theirs)
     if value.spelling == other.spelling:
         return bool(value.spelling)
-    if value.dates and other.dates:
-        both_open = len(value.dates) == len(other.dates)  # 03/11/2020 is not 11/03/2020
-        return value.dates == other.dates if both_open else not set(value.dates).isdisjoint(other.dates)
-    return False
+    return bool(value.dates) and same_date(value.dates, other.dates)
 
 
 def covers_date(claimed: tuple[Date, ...], given: tuple[Date, ...]) -> bool:

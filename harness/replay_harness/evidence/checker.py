@@ -8,11 +8,11 @@ from itertools import chain, islice
 from replay_harness.answers import Answer, Citation, read_answer
 from replay_harness.evidence.claims import Claims
 from replay_harness.evidence.finding import Finding, strongest
+from replay_harness.evidence.inquiry import Inquiry
 from replay_harness.evidence.judging import ask_judge, is_open, overruled
 from replay_harness.evidence.keys import NoSuchColumnError, key_columns, numbering_columns
 from replay_harness.evidence.reading import Reading
 from replay_harness.evidence.result import Check, CheckedCell
-from replay_harness.evidence.reverse import Inquiry
 from replay_harness.evidence.seen import Sightings
 from replay_harness.judge import Judge
 from replay_harness.scoring.strict import score_strictly

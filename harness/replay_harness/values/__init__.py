@@ -4,7 +4,7 @@
 in it. Nothing here reads the clock or the locale.
 """
 
-from replay_harness.values.dates import Date, DateMatch, find_dates, parse_date
+from replay_harness.values.dates import Date, DateMatch, find_dates, parse_date, same_date
 from replay_harness.values.numbers import Number, find_numbers, parse_number, scales_named
 from replay_harness.values.text import column_id, compact, fold, is_blank, is_placeholder, skeleton, tidy
 
@@ -21,6 +21,7 @@ __all__ = [
     "is_placeholder",
     "parse_date",
     "parse_number",
+    "same_date",
     "scales_named",
     "skeleton",
     "tidy",

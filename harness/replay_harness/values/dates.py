@@ -88,6 +88,11 @@ def parse_date(cell: str) -> tuple[Date, ...]:
     return next((_readings(match) for pattern in _patterns() if (match := pattern.fullmatch(text))), ())
 
 
+def same_date(mine: tuple[Date, ...], theirs: tuple[Date, ...]) -> bool:
+    """Either reading of 03/11/2020 will do, unless both are written so: then they are read the same way."""
+    return mine == theirs if len(mine) == len(theirs) else not set(mine).isdisjoint(theirs)
+
+
 @cache
 def _patterns() -> list[re.Pattern[str]]:
     return [re.compile(rf"(?<!\d){form}(?!(?<=\d)\d)", re.I | re.A) for form in _FORMS]

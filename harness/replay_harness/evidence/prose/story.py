@@ -64,19 +64,13 @@ class Story:
         for place, (span, agrees) in enumerate(agree.items()):
             if listed is None:
                 others = [other for other in spans if other != span and not claim.value.is_text]
-                is_tied, given = (
-                    cues.tie(span, others) and owners.owns(n, span, claim.label),
-                    year_of(sentence, span, earlier),
-                )
+                is_tied = cues.tie(span, others) and owners.owns(n, span, claim.label)
             else:
                 is_tied = bool(listed) and _is_paired(owners, n, cues, listed, place, spans[0])
-                given = (
-                    years(sentence.flat[slice(*listed[place])]) or year_of(sentence, span, earlier)
-                    if listed
-                    else frozenset()
-                )
             if agrees is None or not is_tied or not (agrees or cues.are_beside(span)):
                 continue
+            paired_with = sentence.flat[slice(*listed[place])] if listed else ""
+            given = years(paired_with) or year_of(sentence, span, earlier)
             is_date = "date" in kinds
             reason = doubt(sentence, span, following, is_dated=is_date or bool(claim.years & given))
             if claim.years and given and not claim.years & given and not is_date:

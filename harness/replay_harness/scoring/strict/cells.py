@@ -19,6 +19,7 @@ from replay_harness.values import (
     is_placeholder,
     parse_date,
     parse_number,
+    same_date,
     scales_named,
     skeleton,
     tidy,
@@ -87,7 +88,7 @@ class ColumnRules:
         """A mark if the two are one value in different spellings."""
         if skeleton(value) == skeleton(gold):
             return correct("the same text but for punctuation or accents")
-        if (gold_dates := parse_date(gold)) and _same_date(parse_date(value), gold_dates):
+        if (gold_dates := parse_date(gold)) and same_date(parse_date(value), gold_dates):
             return correct("the same date")
         if _CODE.fullmatch(value) or _CODE.fullmatch(gold.strip()) or _VERSION.search(self._column.name):
             return None  # 007 is not 7, and version 3.10 is not 3.1
@@ -129,11 +130,6 @@ def _dates(cell: str) -> list[tuple[Date, ...]]:
     return [readings] if readings else [match.readings for match in find_dates(_claim(cell))]
 
 
-def _same_date(mine: tuple[Date, ...], theirs: tuple[Date, ...]) -> bool:
-    """Either reading of 03/11/2020 will do, unless both are written so: then they are read the same way."""
-    return mine == theirs if len(mine) == len(theirs) else not set(mine).isdisjoint(theirs)
-
-
 def _near_date(value: str, gold: str) -> Mark | None:
     mine, theirs = _dates(value), _dates(gold)
     if not theirs:
@@ -141,7 +137,7 @@ def _near_date(value: str, gold: str) -> Mark | None:
     if len(mine) != len(theirs):
         return wrong(f"{len(mine) or 'no'} date{'s' * (len(mine) != 1)} where the gold has {len(theirs)}")
     # An answer with two readings gets no leeway, or it would cover two spans of time.
-    if all(_same_date(a, b) or (len(a) == 1 and _is_near(a[0], b)) for a, b in zip(mine, theirs, strict=True)):
+    if all(same_date(a, b) or (len(a) == 1 and _is_near(a[0], b)) for a, b in zip(mine, theirs, strict=True)):
         return correct(f"within {NEAR_DAYS} days of the gold date")
     return wrong(f"more than {NEAR_DAYS} days from the gold date, or too vague")
 
