@@ -44,7 +44,10 @@ class Endpoint:
         except Exception as error:
             response = self._refusal(error, path)
         if self.log:
-            self.log.write(call, path, response.status_code)
+            try:
+                self.log.write(call, path, response.status_code)
+            except ReplayError as error:  # no agent may be shown what the log lacks
+                response = self._refusal(error, path)
         await response(scope, receive, send)
 
     def _refusal(self, error: Exception, path: str) -> Response:

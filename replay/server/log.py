@@ -11,7 +11,7 @@ from pathlib import Path
 from replay.server.call import Call
 from replay.server.params import parse_json
 from replay.server.redaction import EPISODE_KEY_PREFIX, Secrets
-from replay_archive.errors import UsageError
+from replay_archive.errors import ReplayError, UsageError
 
 FORMAT = 1
 EPISODE_HEADER = "x-replay-episode"
@@ -44,7 +44,7 @@ class RequestLog:
     def __init__(self, path: Path | None, episode: str | None = None) -> None:
         """Appends, a whole line at a time, so that several processes can share the file. With none, only counts."""
         self.counts = Counts()
-        self._episode = episode
+        self._path, self._episode = path, episode
         self._file = None
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -69,7 +69,14 @@ class RequestLog:
             "status": status,
             "events": [asdict(replace(event, target=secrets.hide(event.target))) for event in call.visit.events],
         }
-        os.write(self._file, json.dumps(line, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+        data = json.dumps(line, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+        try:
+            while data:  # a disk that fills up takes a part first, and only then gives an error
+                data = data[os.write(self._file, data) :]
+        except OSError as error:
+            raise ReplayError(
+                f"Cannot write to the request log {self._path}: {error.strerror}. Make room, or give another --log."
+            ) from error
 
     def _episode_of(self, call: Call, keys: list[str]) -> str | None:
         if named := call.headers.get(EPISODE_HEADER):

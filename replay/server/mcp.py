@@ -1,6 +1,7 @@
 """The tools over the Model Context Protocol, on stdio and streamable HTTP."""
 
 import json
+import logging
 from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any, Protocol
@@ -54,7 +55,11 @@ def make_server(lanes: Lanes, log: RequestLog | None, toolset: str, language: st
         if log:
             headers, query = (dict(context.request.headers), context.request.url.query) if context.request else ({}, "")
             call = Call("MCP", params.name, query, headers, json.dumps(arguments).encode(), visit)
-            log.write(call, f"/mcp/{params.name}", 400 if reply.is_error else 200)
+            try:
+                log.write(call, f"/mcp/{params.name}", 400 if reply.is_error else 200)
+            except ReplayError as error:
+                logging.getLogger("replay").error("%s", error)
+                reply = ToolReply(str(error), True)
         return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
 
     name = "search-server" if toolset == "browsecomp-plus" else "replay"

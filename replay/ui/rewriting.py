@@ -36,8 +36,11 @@ def rewrite_html(html: str, url: str, banner: str) -> str:
         if text := node.first_child:
             text.replace_with(rewrite_css(node.text(), base).replace("<!--", "").replace("<", "\\3c "))
     written = tree.html or ""
-    body = re.search(r"<body\b[^>]*>", written)
-    return written[: body.end()] + banner + written[body.end() :] if body else written
+    if not (tree.body and (body := tree.body.html)):
+        return written
+    # Not the first "<body", which old pages have in a comment for Internet Explorer.
+    inside = written.rindex(body) + body.index(">") + 1
+    return written[:inside] + banner + written[inside:]
 
 
 def rewrite_css(css: str, base: str) -> str:

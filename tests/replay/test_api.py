@@ -13,6 +13,8 @@ from openapi_spec_validator import validate
 from replay import Tools
 from replay.dialects import DIALECTS
 from replay.server import api
+from replay.ui.rewriting import rewrite_html
+from tests.support.servers import serving
 
 HARBOURS = "https://lights.example/harbours"
 EXAMPLES = {"q": "harbour", "query": "harbour", "queries": ["harbour", "水库"], "url": HARBOURS, "text": "Fulmar"}
@@ -92,6 +94,22 @@ def test_a_bad_request_is_told_its_fault(demo_server, path, body, status, cause)
     reply = demo_server.post(path, content=body)
     assert reply.status_code == status
     assert cause in reply.json()["error"]
+
+
+def test_a_request_that_cannot_be_logged_fails_with_the_cause(demo_snapshot, capfd):
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "open", "arguments": {"url": "a"}}}
+    with serving(demo_snapshot.path, "--log", "/dev/full") as client:
+        reply = client.get("/api/search?q=harbour")
+        over_mcp = client.post("/mcp", json=call, headers={"Accept": "application/json, text/event-stream"})
+    assert reply.status_code == 500
+    for said in (reply.json()["error"], over_mcp.text, capfd.readouterr().err):
+        assert "Cannot write to the request log /dev/full" in said and "Traceback" not in said
+
+
+def test_the_banner_goes_into_the_real_body():
+    page = '<head><!--[if IE]><body class="ie"><![endif]--></head><body id="a>b"><p>Text'
+    assert rewrite_html(page, HARBOURS, "<i>Banner</i>").endswith("<i>Banner</i><p>Text</p></body></html>")
+    assert "Banner" not in rewrite_html("<frameset><frame></frameset>", HARBOURS, "<i>Banner</i>")
 
 
 def test_a_query_may_be_sent_as_it_was_typed(demo_server):
