@@ -32,6 +32,7 @@ def test_pack_and_unpack_name_the_snapshot_and_its_runs(tmp_path, demo_snapshot)
     assert cli("verify", "--snapshot", "study").exit_code == 0
     for size, status in {"nan": 2, "50": 2, "0GB": 2, "1kB": 1, "0.5 g": 0}.items():
         assert cli("unpack", "a.tar.zst", "--max-size", size, REPLAY_SNAPSHOT="chosen").exit_code == status
+    assert "and the limit is 1 kB." in cli("unpack", "a.tar.zst", "--max-size", "1kB").stderr
     assert (tmp_path / "chosen/runs/first").is_dir()
 
 

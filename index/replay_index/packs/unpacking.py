@@ -103,12 +103,18 @@ def _create(folder: Path, name: str) -> IO[bytes]:
 
 
 def _check_room(path: Path, size: int, out: Path, max_bytes: int) -> None:
-    needs = f"{path} unpacks to {size / 1e9:,.3g} GB" if size < 1e18 else f"{path} unpacks to an absurd size"
+    needs = f"{path} unpacks to {_written(size) if size < 1e18 else 'an absurd size'}"
     if size > max_bytes:
-        raise PackError(f"{needs}, and the limit is {max_bytes / 1e9:,.3g} GB. If you trust it, raise --max-size.")
+        raise PackError(f"{needs}, and the limit is {_written(max_bytes)}. If you trust it, raise --max-size.")
     free = shutil.disk_usage(next(folder for folder in (out.resolve(), *out.resolve().parents) if folder.exists())).free
     if size > free:
-        raise PackError(f"{needs}, but only {free / 1e9:,.3g} GB are free. Make room, or choose another --out.")
+        raise PackError(f"{needs}, but only {_written(free)} are free. Make room, or choose another --out.")
+
+
+def _written(size: int) -> str:
+    """In a unit that --max-size takes."""
+    unit, name = next(((unit, name) for unit, name in ((1e9, "GB"), (1e6, "MB")) if size >= unit), (1e3, "kB"))
+    return f"{size / unit:,.1f}".removesuffix(".0") + f" {name}"
 
 
 def _verify(folder: Path, contents: Contents, on_progress: OnProgress) -> None:
