@@ -1,6 +1,7 @@
 """What `replay capture` and `replay record` share: the options on fetching pages, and the report on how it went."""
 
-from collections.abc import Callable, Iterator, Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import wraps
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from replay.cli.output import counted, note
+from replay.cli.options import Command, default_snapshot, with_options
+from replay.cli.output import counted, note, program
 from replay.cli.sizes import max_size_option
 from replay_archive.errors import ReplayError
 
@@ -36,7 +38,7 @@ _OPTIONS = (
 )
 
 
-def fetch_options(command: Callable[..., None]) -> Callable[..., None]:
+def fetch_options(command: Command) -> Command:
     """The command gets them as one argument, `fetching`, a CaptureOptions."""
 
     @wraps(command)
@@ -46,10 +48,7 @@ def fetch_options(command: Callable[..., None]) -> Callable[..., None]:
         fetching = CaptureOptions(**{name: given.pop(name) for name in _FIELDS})
         command(fetching=fetching, **given)
 
-    decorated: Callable[..., None] = gathered
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(gathered, _OPTIONS)
 
 
 @contextmanager
@@ -58,6 +57,13 @@ def resumable(out: Path) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         raise ReplayError(f"Interrupted. {out} holds every finished page; run the command again to go on.") from None
+
+
+def next_step(out: Path) -> str:
+    step = f"Next: {program()} index {shlex.quote(str(out))}"
+    if (snapshot := default_snapshot()).exists():
+        step += f"\nThat replaces {snapshot}. To keep its pages, name its archives too."
+    return step
 
 
 def report_outcomes(results: "Sequence[Result]", out: Path) -> tuple[dict[str, object], str]:

@@ -3,12 +3,13 @@
 import functools
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from replay.cli.options import Command, finite, with_options
 from replay.cli.output import note
 from replay_harness.model import OPENAI_URL
 
@@ -86,6 +87,7 @@ _OPTIONS = (
         "--judge-timeout",
         metavar="SECONDS",
         type=click.FloatRange(0, 86_400, min_open=True),
+        callback=finite,
         default=120,
         show_default=True,
         help="How long to wait for one reply.",
@@ -118,7 +120,7 @@ judge_workers_option = click.option(
 )
 
 
-def judge_options(command: Callable[..., None]) -> Callable[..., None]:
+def judge_options(command: Command) -> Command:
     """Adds the options, and passes them on as one argument: `judge_settings`, which is None without --judge."""
 
     @functools.wraps(command)
@@ -130,10 +132,7 @@ def judge_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("The judge's options need a judge. Add --judge MODEL.")
         command(judge_settings=settings if settings.name else None, **arguments)
 
-    decorated: Callable[..., None] = with_settings
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(with_settings, _OPTIONS)
 
 
 def report_failures(judge: "Judge | None") -> None:

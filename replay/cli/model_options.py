@@ -1,7 +1,6 @@
 """The options that choose the model of a run."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from replay.cli.judge_options import parse_request_options
+from replay.cli.options import Command, with_options
 
 if TYPE_CHECKING:
     from replay_harness.model_settings import ModelSettings
@@ -46,7 +46,7 @@ _OPTIONS = (
 )
 
 
-def model_options(command: Callable[..., None]) -> Callable[..., None]:
+def model_options(command: Command) -> Command:
     """Adds the options, and passes them on as one argument: `model`, which is None without --model."""
 
     @functools.wraps(command)
@@ -56,7 +56,7 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("The model's options need a model. Add --model NAME.")
         command(model=_settings(model, models, given) if model else None, **arguments)
 
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_settings)
+    return with_options(with_settings, _OPTIONS)
 
 
 def _settings(name: str, file: Path | None, given: dict[str, Any]) -> "ModelSettings":

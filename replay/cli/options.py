@@ -2,12 +2,37 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from math import isfinite
 from pathlib import Path
 
 import click
 
 DEFAULT_SNAPSHOT = Path("data/snapshot")
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+
+def with_options(command: Command, options: Sequence[Decorator]) -> Command:
+    """--help lists them in the order given."""
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def finite(_context: click.Context, _option: click.Parameter, value: float) -> float:
+    """A click callback, since click's ranges let `nan` through."""
+    if not isfinite(value):
+        raise click.BadParameter("give a number.")
+    return value
+
+
+def _needs_log(context: click.Context, _option: click.Parameter, episode: str | None) -> str | None:
+    if episode and not context.params.get("log") and not context.resilient_parsing:
+        raise click.UsageError("--episode names an episode of a log. Add --log FILE.")
+    return episode
+
 
 snapshot_option = click.option(
     "--snapshot",
@@ -45,22 +70,28 @@ log_option = click.option(
     "--log",
     type=click.Path(path_type=Path, dir_okay=False),
     metavar="FILE",
+    is_eager=True,  # so that --episode can see it
     help="Append each request, with the text that it was shown, to this JSON Lines file.",
 )
-episode_option = click.option("--episode", metavar="NAME", help="The log's name for requests that name no episode.")
+episode_option = click.option(
+    "--episode", metavar="NAME", callback=_needs_log, help="The log's name for requests that name no episode."
+)
 
 
-def tasks_option(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def tasks_option(*, required: bool) -> Decorator:
     text = "A task file, its folder, or hf:OWNER/NAME."
     return click.option("--tasks", "task_source", required=required, metavar="PATH", help=text)
 
 
-def responses_option(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def responses_option(*, required: bool) -> Decorator:
     text, file = "JSON Lines or CSV of instance_id, trial_idx and response.", click.Path(dir_okay=False, path_type=Path)
     return click.option("--responses", "responses_path", required=required, type=file, help=text)
 
 
+def default_snapshot() -> Path:
+    return Path(os.environ.get("REPLAY_SNAPSHOT") or DEFAULT_SNAPSHOT)
+
+
 def snapshot_argument(path: Path) -> str:
     """What a suggested command needs in order to use this snapshot."""
-    default = Path(os.environ.get("REPLAY_SNAPSHOT") or DEFAULT_SNAPSHOT)
-    return "" if path.resolve() == default.resolve() else f" --snapshot {shlex.quote(str(path))}"
+    return "" if path.resolve() == default_snapshot().resolve() else f" --snapshot {shlex.quote(str(path))}"

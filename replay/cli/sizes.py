@@ -1,15 +1,16 @@
 """`--max-size`, with sizes as people type them, such as 30MB."""
 
 import re
-from collections.abc import Callable
 
 import click
+
+from replay.cli.options import Decorator
 
 _UNITS = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 _SIZE = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([kmgt])b?", re.I | re.A)
 
 
-def max_size_option(*, default: str, most: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def max_size_option(*, default: str, most: str, text: str) -> Decorator:
     """The command gets `max_bytes`. The unit is required, since a bare number could mean any."""
 
     def read(_context: click.Context, _option: click.Parameter, typed: str) -> int:

@@ -1,14 +1,16 @@
 """`--task` and `--language`, which narrow the tasks of a command."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 import click
 
+from replay.cli.options import Command
 from replay.cli.output import note
 
 if TYPE_CHECKING:
+    from replay_harness.answers import Response
     from replay_harness.tasks import Task
 
 _task_option = click.option(
@@ -19,14 +21,17 @@ _language_option = click.option(
 )
 
 
-def task_filters(command: Callable[..., None]) -> Callable[..., None]:
+def task_filters(command: Command) -> Command:
     return _task_option(_language_option(command))
 
 
 def chosen_tasks(source: str, patterns: Sequence[str], languages: Sequence[str]) -> list["Task"]:
     from replay_harness.tasks import load_tasks
 
-    tasks = load_tasks(source, warn=note)
+    return list(choose(load_tasks(source, warn=note), patterns, languages).values())
+
+
+def choose(tasks: dict[str, "Task"], patterns: Sequence[str], languages: Sequence[str]) -> dict[str, "Task"]:
     named = {pattern: {name for name in tasks if name == pattern or fnmatchcase(name, pattern)} for pattern in patterns}
     for pattern, names in named.items():
         if not names:
@@ -35,4 +40,13 @@ def chosen_tasks(source: str, patterns: Sequence[str], languages: Sequence[str])
     spoken, wanted = sorted({task.language for task in chosen}), [language.lower() for language in languages]
     if unknown := [language for language in wanted if language not in spoken]:
         raise click.UsageError(f"No task has the language {unknown[0]}. Choose from {', '.join(spoken)}.")
-    return [task for task in chosen if not wanted or task.language in wanted]
+    return {task.instance_id: task for task in chosen if not wanted or task.language in wanted}
+
+
+def responses_to(task_ids: Collection[str], responses: Sequence["Response"]) -> list["Response"]:
+    if chosen := [response for response in responses if response.instance_id in task_ids]:
+        return chosen
+    raise click.UsageError(
+        f"--responses has no response to the chosen tasks; its first is to {responses[0].instance_id}. "
+        "Check --task and --language."
+    )

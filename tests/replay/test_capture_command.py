@@ -29,6 +29,14 @@ def test_counts_and_failures_are_reported(tmp_path):
     assert "3 URLs (2 already captured, 1 http error)" in second.stdout
 
 
+def test_the_next_step_warns_if_it_would_replace_a_snapshot(demo_snapshot):
+    with Site({"/": "A page"}) as site:
+        arguments = ["capture", site.url, "--out", "a.warc.gz", "--allow-private"]
+        first, second = cli(*arguments), cli(*arguments, REPLAY_SNAPSHOT=str(demo_snapshot.path))
+    assert first.stdout.endswith(" index a.warc.gz\n")
+    assert f"That replaces {demo_snapshot.path}." in second.stdout
+
+
 def test_capturing_nothing_is_a_failure():
     with Site({"/": "inside"}) as site:
         done = cli("capture", site.url, "--out", "a.warc.gz", "--json")

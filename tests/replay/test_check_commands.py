@@ -41,6 +41,23 @@ def test_the_planted_errors_of_the_example_answers_are_caught():
     assert "Hallucination rate: 3.6% (2 of 56 cells)" in run("check", *EXAMPLES).stdout
 
 
+def test_a_chosen_task_is_checked_as_it_is_among_all():
+    Path("log.jsonl").write_text(json.dumps({"episode": "demo_en_lighthouses", "events": []}))
+    checking = ("check", *EXAMPLES, "--log", "log.jsonl")
+    assert records(*checking, "--language", "zh") == records(*checking)[1:]
+
+
+def test_out_replaces_only_earlier_checks():
+    run("check", *EXAMPLES, "--out", "checks.jsonl")
+    assert records("check", "answer.md", "--out", "checks.jsonl") == [json.loads(Path("checks.jsonl").read_bytes())]
+    run("run", "--tasks", TASKS, "--task", "demo_en_fleet", "--model", "table-reader", "--out", "run")
+    Path("notes.txt").write_text("Mine")
+    for path in map(Path, ("notes.txt", "run/evidence.jsonl", "run/tasks.jsonl")):
+        before = path.read_bytes()
+        assert "would overwrite" in run("check", *EXAMPLES, "--out", path, status=2).stderr
+        assert path.read_bytes() == before
+
+
 def test_a_bare_answer_shows_its_suspect_cells_as_text():
     shown = run("check", "answer.md", "--key", "vessel").stdout
     assert "MV Sandpiper, cars: =1+\ufffd [contradicted, hallucinated]" in shown
@@ -54,6 +71,8 @@ def test_a_bare_answer_shows_its_suspect_cells_as_text():
         (["check"], 2, "either one ANSWER"),
         (["check", "answer.md", "--key", "Boat"], 1, "its columns are Cars, Vessel"),
         (["check", "answer.md", "--out", "answer.md"], 2, "would overwrite"),
+        (["check", "answer.md", "--language", "en"], 2, "choose among --tasks"),
+        (["check", *EXAMPLES, "--task", "demo_en_fleet"], 2, "no response to the chosen tasks"),
         (["check", "answer.md", "--episode", "a"], 2, "Add --log"),
         (["check", "answer.md", "--log", EXAMPLE_ANSWERS], 1, "line 1: not a line of a request log"),
         (["review", EXAMPLE_ANSWERS, "--out", "r.csv"], 1, "line 1: not a checked answer"),

@@ -69,6 +69,7 @@ def test_commands_answer_as_the_routes_do(demo_snapshot, demo_server):
         (("serch", "x"), 2, "Did you mean 'search'"),
         (("index", "x", "--as-of", "soon"), 2, "not a date"),
         (("serve", "--log", "/dev/null/log"), 1, "/dev/null"),
+        (("exec", "--episode", "a", "--", ""), 2, "Add --log"),
     ],
 )
 def test_a_mistake_gets_a_message_and_a_status(demo_snapshot, arguments, status, words):

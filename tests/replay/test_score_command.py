@@ -51,6 +51,13 @@ def test_json_has_a_line_for_each_response():
     assert records("--cells")[1]["cells"][1]["reason"] == "the same number"
 
 
+def test_tasks_can_be_chosen_by_id_and_language():
+    assert records("--task", "en*") == records()[:2]
+    assert records("--language", "zh") == records()[2:]
+    assert run("--language", "zh").stderr == ""
+    assert "no response to the chosen tasks" in run("--task", "unanswered", status=2).stderr
+
+
 def test_the_terminal_shows_figures_gaps_and_cells():
     result = run("--cells")
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
@@ -112,6 +119,7 @@ def test_wrong_usage():
     assert "Add --judge MODEL" in run("--judge-offline", status=2).stderr
     assert "NAME=VALUE" in run("--judge", "m", "--judge-option", "hot", status=2).stderr
     assert "sk-hush" not in run("--judge", "m", "--judge-key-env", "sk-hush", status=2).stderr
+    assert "--judge-timeout" in run("--judge", "m", "--judge-offline", "--judge-timeout", "nan", status=2).stderr
     assert "nowhere does not exist" in run("--tasks", "nowhere", status=1).stderr
 
 

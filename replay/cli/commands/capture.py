@@ -1,13 +1,12 @@
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from replay.cli.capture_options import fetch_options, out_option, report_outcomes, resumable
+from replay.cli.capture_options import fetch_options, next_step, out_option, report_outcomes, resumable
 from replay.cli.options import json_option
-from replay.cli.output import counted, note, print_json, print_result, print_text, program
+from replay.cli.output import counted, note, print_json, print_result, print_text
 from replay.cli.progress import show_progress
 from replay_archive.errors import ReplayError
 
@@ -88,6 +87,6 @@ def _report(results: "list[Result]", out: Path, as_json: bool) -> None:
     print_result(*report_outcomes(results, out), as_json)
     if any(result.ok for result in results):
         if not as_json:
-            print_text(f"Next: {program()} index {shlex.quote(str(out))}")
+            print_text(next_step(out))
     elif results:
         raise ReplayError("No page could be captured; the reasons are listed above.")

@@ -12,6 +12,7 @@ from replay.cli.judge_options import JudgeSettings, judge_options, judge_workers
 from replay.cli.options import json_option, responses_option, snapshot_option, tasks_option
 from replay.cli.output import note, print_json, print_text
 from replay.cli.progress import show_progress
+from replay.cli.task_filters import choose, responses_to, task_filters
 from replay_archive.errors import ReplayError
 
 if TYPE_CHECKING:
@@ -22,12 +23,14 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _RESPONSES = re.compile(r"(?s)\binstance_id\b.*\bresponse\b")
+_CHECKS = re.compile(r'{"instance_id": .*"format": \d+, "hallucination_rate": ')
 _SNIFFED_CHARS = 1000
 
 
 @click.command()
 @click.argument("answer", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @tasks_option(required=False)
+@task_filters
 @responses_option(required=False)
 @click.option(
     "--key",
@@ -47,6 +50,8 @@ _SNIFFED_CHARS = 1000
 def command(
     answer: Path | None,
     task_source: str | None,
+    patterns: Sequence[str],
+    languages: Sequence[str],
     responses_path: Path | None,
     keys: tuple[str, ...],
     log: Path | None,
@@ -73,27 +78,42 @@ def command(
 
     if episode and not log:
         raise click.UsageError("--episode names an episode of a log. Add --log FILE.")
-    if out and out.resolve() in [Path(path).resolve() for path in (answer, task_source, responses_path, log) if path]:
-        raise click.UsageError(f"--out would overwrite {out}, which is an input. Name another file.")
+    if answer and (patterns or languages):
+        raise click.UsageError("--task and --language choose among --tasks. Leave them out for one ANSWER.")
+    if out:
+        _check_out(out)
     tasks, responses = _read_inputs(answer, task_source, responses_path)
-    sightings = _read_sightings(log, episode, responses)
+    # Before the choice, since the way that a log is read depends on all of its answers.
+    sightings = dict(zip(responses, _read_sightings(log, episode, responses), strict=True))
+    if tasks:
+        responses = responses_to(choose(tasks, patterns, languages), responses)
     judge = judge_settings.judge() if judge_settings else None
     done = itertools.count(1)
     with Snapshot(snapshot_path) as snapshot, show_progress() as on_progress:
 
-        def check_one(n: int) -> "Check":
-            instance_id, _, reply = responses[n]
-            check = Checker(snapshot, judge).check(reply, tasks.get(instance_id), keys=keys, shown=sightings[n])
+        def check_one(response: "Response") -> "Check":
+            instance_id, _, reply = response
+            check = Checker(snapshot, judge).check(reply, tasks.get(instance_id), keys=keys, shown=sightings[response])
             on_progress("Checking answers", next(done), len(responses))
             return check
 
-        checks = in_parallel(check_one, range(len(responses)), workers if judge else 1)
+        checks = in_parallel(check_one, responses, workers if judge else 1)
     if answer and checks[0].problem:
         raise ReplayError(f"{answer}: {checks[0].problem}. Give a Markdown, JSON or CSV table, and check any --key.")
     report_failures(judge)
     _write_records(responses, checks, out, as_json=as_json)
     if not as_json:
         _print_tables(responses, checks, is_single=answer is not None, cells=cells)
+
+
+def _check_out(out: Path) -> None:
+    """Only the file of an earlier check is replaced, and not the one that belongs to a run."""
+    if not (out.is_file() and out.stat().st_size):
+        return
+    with out.open(encoding="utf-8", errors="replace") as file:
+        is_earlier = _CHECKS.match(file.read(_SNIFFED_CHARS))
+    if not is_earlier or (out.name == "evidence.jsonl" and out.with_name("manifest.json").exists()):
+        raise click.UsageError(f"--out would overwrite {out}, which `replay check` did not write. Name another file.")
 
 
 def _read_inputs(

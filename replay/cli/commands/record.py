@@ -1,15 +1,13 @@
-import shlex
 from collections.abc import Sequence
 from contextlib import closing
-from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from replay.cli.capture_options import fetch_options, out_option, report_outcomes, resumable
-from replay.cli.options import json_option, tasks_option
-from replay.cli.output import counted, note, print_json, print_result, print_text, program
+from replay.cli.capture_options import fetch_options, next_step, out_option, report_outcomes, resumable
+from replay.cli.options import finite, json_option, tasks_option
+from replay.cli.output import counted, note, print_json, print_result, print_text
 from replay.cli.progress import show_progress
 from replay.cli.task_filters import chosen_tasks, task_filters
 from replay_archive.errors import ReplayError
@@ -27,12 +25,6 @@ _ENDINGS = {
 }
 
 
-def _finite(context: click.Context, option: click.Parameter, value: float) -> float:
-    if not isfinite(value):
-        raise click.BadParameter("give a number.")
-    return value
-
-
 @click.command("record", context_settings={"show_default": True})
 @tasks_option(required=True)
 @task_filters
@@ -48,7 +40,7 @@ def _finite(context: click.Context, option: click.Parameter, value: float) -> fl
 @click.option(
     "--target",
     type=click.FloatRange(0, 1),
-    callback=_finite,
+    callback=finite,
     metavar="SHARE",
     default=0.95,
     help="The share of its gold cells at which a task needs no more searches.",
@@ -70,7 +62,7 @@ def _finite(context: click.Context, option: click.Parameter, value: float) -> fl
 @click.option(
     "--search-rate",
     type=click.FloatRange(0),
-    callback=_finite,
+    callback=finite,
     metavar="N",
     default=4,
     help="Search calls a second; 0 for no limit.",
@@ -168,5 +160,5 @@ def _report(recording: "Recording", searches: "Searches", out: Path, as_json: bo
         earlier = f", after {searches.earlier:,} in earlier attempts" if searches.earlier else ""
         print_text(f"{sentence}\nSpent {counted(spent, 'search call')}{earlier}. {_ENDINGS[recording.ending]}")
         print_text("The gold answers guided this corpus; say so when you report scores on it.")
-        print_text(f"Next: {program()} index {shlex.quote(str(out))}")
+        print_text(next_step(out))
     warn_of_leaks(coverage)

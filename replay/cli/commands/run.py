@@ -1,6 +1,6 @@
 """`replay run`"""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ import click
 
 from replay.cli.judge_options import JudgeSettings, judge_options, report_failures
 from replay.cli.model_options import model_options
-from replay.cli.options import json_option, snapshot_option, tasks_option
+from replay.cli.options import Decorator, json_option, snapshot_option, tasks_option
 from replay.cli.output import note, print_result
 from replay.cli.task_filters import chosen_tasks, task_filters
 
@@ -23,7 +23,7 @@ _PAUSED = (
 )
 
 
-def _count_option(flag: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _count_option(flag: str, text: str) -> Decorator:
     return click.option(flag, type=int, metavar="N", help=text)
 
 

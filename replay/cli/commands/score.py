@@ -10,6 +10,7 @@ from replay.cli.judge_options import JudgeSettings, judge_options, judge_workers
 from replay.cli.options import json_option, responses_option, tasks_option
 from replay.cli.output import note, print_json
 from replay.cli.progress import show_progress
+from replay.cli.task_filters import choose, responses_to, task_filters
 
 if TYPE_CHECKING:
     from replay_harness.answers import Response
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 @click.command("score")
 @tasks_option(required=True)
+@task_filters
 @responses_option(required=True)
 @click.option(
     "--scoring",
@@ -45,6 +47,8 @@ if TYPE_CHECKING:
 @json_option
 def command(
     task_source: str,
+    patterns: Sequence[str],
+    languages: Sequence[str],
     responses_path: Path,
     scoring: "Scoring",
     today: datetime | None,
@@ -74,8 +78,9 @@ def command(
 
     if out:
         _check_out(out, responses_path)
-    tasks = load_tasks(task_source, warn=note)
-    responses = read_responses(responses_path, tasks, warn=note)
+    every_task = load_tasks(task_source, warn=note)
+    tasks = choose(every_task, patterns, languages)
+    responses = responses_to(tasks, read_responses(responses_path, every_task, warn=note))
     judge = judge_settings.judge() if judge_settings else None
     day = _day(today) if diff or scoring == "widesearch" else None
 
