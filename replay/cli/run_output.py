@@ -49,7 +49,7 @@ def summary_text(summary: Summary) -> str:
     ]
     lines += _aid_tables(summary)
     if overall["unjudged"]:
-        advice = "" if summary["judge"] else " Add --stage eval --judge MODEL."
+        advice = "" if summary["judge"] else " To settle them: replay run --out RUN --stage eval --judge MODEL"
         lines.append(f"Unjudged cells, which earn nothing: {overall['unjudged']}.{advice}")
     return "\n".join(lines)
 

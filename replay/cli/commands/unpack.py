@@ -29,7 +29,7 @@ def command(file: Path, out: Path, max_bytes: int, as_json: bool) -> None:
     with show_progress() as on_progress:
         contents = unpack(file, out, max_bytes, on_progress)
     runs = [str(out / RUNS_FOLDER / name) for name in contents.runs]
-    steps = [f"rerun {shlex.quote(run)} --out {shlex.quote(f'rerun-{Path(run).name}')}" for run in runs] or ["info"]
+    steps = [f"rerun {shlex.quote(run)}" for run in runs] or ["info"]
     lines = [
         f"Unpacked and verified a snapshot and {counted(len(runs), 'run')} in {out}.",
         f"Snapshot id: {contents.snapshot_id}",
