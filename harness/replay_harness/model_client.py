@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 
+from replay_archive.capture.environment import Proxies, tls_context
 from replay_archive.retry_after import seconds_to_wait
 from replay_harness.endpoints import http_address, is_loopback, read_key, with_route, without_secrets
 from replay_harness.model import ContextOverflowError, ModelError
@@ -50,7 +51,9 @@ class ModelClient:
         self._http = httpx.Client(
             timeout=httpx.Timeout(timeout, connect=min(timeout, 20)),
             limits=httpx.Limits(max_connections=None),
-            trust_env=not is_loopback(self._url),
+            proxy=None if is_loopback(self._url) else Proxies().for_url(str(self._url)),
+            verify=tls_context(),
+            trust_env=False,
         )
         read_key(self._api_key_env)  # a malformed key should fail before any work is done
 

@@ -1,6 +1,7 @@
 import pytest
 
-from replay_archive.errors import UsageError
+from replay_archive.errors import ReplayError, UsageError
+from replay_harness import model_client
 from replay_harness.model import ContextOverflowError, ModelError
 from replay_harness.model_client import ModelClient
 from tests.support.model_server import ModelServer, Reply, completion
@@ -81,3 +82,12 @@ def test_base_urls():
             assert ModelClient(server.url + ending).complete(REQUEST) == completion("ok")
     with pytest.raises(UsageError, match="not an HTTP address"):
         ModelClient("localhost:8000")
+
+
+def test_a_proxy_is_for_other_machines_and_a_malformed_one_is_explained(monkeypatch):
+    with ModelServer(["ok"]) as server:
+        monkeypatch.setenv("ALL_PROXY", server.url.replace("http", "socks"))
+        assert complete(server) == completion("ok")
+        monkeypatch.setattr(model_client, "is_loopback", lambda _: False)
+        with pytest.raises(ReplayError, match=r"\$ALL_PROXY is not a proxy's URL"):
+            complete(server)
