@@ -1,6 +1,5 @@
 """Which model to ask, how, and where."""
 
-import json
 import os
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, Self
 
 from replay_archive.errors import UsageError
 from replay_harness.files import InputError
-from replay_harness.model import OPENAI_URL
+from replay_harness.model import OPENAI_URL, request_options
 from replay_harness.storage import read_toml
 
 _USUAL_KEY_ENV = "OPENAI_API_KEY"
@@ -47,10 +46,7 @@ class ModelSettings:
             raise UsageError("A model needs a name, a `timeout` of up to 86,400 seconds, and 0 to 100 `retries`.")
         if own := [name for name in _OWN_FIELDS if name in self.extra_body]:
             raise UsageError(f"replay sets the request's `{own[0]}` itself. Take it out of the extra fields.")
-        try:
-            json.dumps(self.options, allow_nan=False)
-        except (TypeError, ValueError) as error:
-            raise UsageError(f"The model's settings are not JSON ({error}). Write the value as text.") from None
+        request_options({"temperature": self.temperature, **self.extra_body})  # refuses what is not JSON
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], name: str) -> Self:
@@ -74,7 +70,7 @@ class ModelSettings:
     def options(self) -> dict[str, Any]:
         """The fields that join every request."""
         temperature = None if self.temperature is None else float(self.temperature)
-        return {k: v for k, v in sorted({"temperature": temperature, **self.extra_body}.items()) if v is not None}
+        return dict(sorted(request_options({"temperature": temperature, **self.extra_body}).items()))
 
     def endpoint(self) -> str:
         """The base URL, once it is known that a key is there if one is needed."""

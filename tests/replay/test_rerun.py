@@ -101,6 +101,31 @@ def test_a_rerun_replaces_only_an_earlier_rerun(run, recorded, demo_snapshot, tm
     assert all(runs.rerun(run, snapshot=demo_snapshot, out=tmp_path / "again").identical for _ in range(2))
 
 
+def test_a_rerun_that_was_scored_again_is_a_run_of_its_own(run, demo_snapshot, tmp_path):
+    runs.rerun(run, snapshot=demo_snapshot, out=tmp_path / "again")
+    runs.rescore(tmp_path / "again", snapshot=demo_snapshot, judge=Judge("another"))
+    with pytest.raises(ReplayError, match="would be lost"):
+        runs.rerun(run, snapshot=demo_snapshot, out=tmp_path / "again")
+
+
+def test_a_run_without_its_trajectories_keeps_its_results(demo_snapshot, tmp_path):
+    options = {"snapshot": demo_snapshot, "out": tmp_path, "model": "table-reader"}
+    runs.run([LIGHTS], **options)
+    shutil.rmtree(tmp_path / "trajectories")
+    before = results(tmp_path)
+    with pytest.raises(ReplayError, match=r"0\.json is missing"):
+        runs.rescore(tmp_path, snapshot=demo_snapshot, judge=Judge("another"))
+    with pytest.raises(ReplayError, match="other settings"):
+        runs.run([RESERVOIRS], **options)
+    assert results(tmp_path) == before and runs.rerun(tmp_path, snapshot=demo_snapshot).identical
+
+
+def test_a_run_of_a_newer_format_is_never_replaced(demo_snapshot, tmp_path):
+    (tmp_path / "manifest.json").write_text('{"kind": "replay-run", "format": 2}')
+    with pytest.raises(ReplayError, match="Upgrade replay"):
+        runs.run([LIGHTS], snapshot=demo_snapshot, out=tmp_path, model="table-reader")
+
+
 def test_without_the_extra_widesearch_figures_come_from_the_tape_with_a_notice(run, demo_snapshot, monkeypatch):
     pytest.importorskip("dateparser")
     with monkeypatch.context() as patch:
@@ -117,6 +142,15 @@ def test_a_run_made_without_the_extra_gains_no_figures_in_a_rerun(demo_snapshot,
         patch.setattr(starting, "installed_versions", lambda: None)
         assert run_scripted(fickle, demo_snapshot, tmp_path)[0]["scorings"] == ["strict"]
     assert runs.rerun(tmp_path, snapshot=demo_snapshot).identical
+
+
+def test_options_with_numbers_for_keys_resume_and_replay(demo_snapshot, tmp_path):
+    bias = {"logit_bias": {9: 1, 100: -1}}
+    with ModelServer(["ok"]) as server:
+        model, judge = runs.ModelSettings("m", base_url=server.url, extra_body=bias), Judge("j", options=bias)
+        for _ in range(2):
+            runs.run([LIGHTS], snapshot=demo_snapshot, out=tmp_path, model=model, judge=judge)
+    assert len(server.requests) == 1 and runs.rerun(tmp_path, snapshot=demo_snapshot).identical
 
 
 def test_failures_overflows_and_odd_text_replay(demo_snapshot, tmp_path):

@@ -64,6 +64,9 @@ def test_each_round_with_the_gold_gains_and_is_labelled(demo_snapshot, tmp_path)
     assert "assisted" in comparison["warnings"][0]
     assert runs.rescore(tmp_path / "run", snapshot=demo_snapshot) == summary
     assert runs.rerun(tmp_path / "run", **options).identical
+    shutil.rmtree(tmp_path / "run" / "reviews")
+    with pytest.raises(ReplayError, match=r"round-1\.jsonl is missing"):
+        runs.rescore(tmp_path / "run", snapshot=demo_snapshot)
 
 
 def test_a_model_is_told_the_feedback_and_a_failed_round_is_tried_again(demo_snapshot, tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from replay_harness.canonical import json_bytes
+from replay_harness.model import content_of
 from replay_index.tools import json_object
 
 Message = dict[str, Any]
@@ -22,11 +23,11 @@ class ToolCall(NamedTuple):
 
 def text_of(message: Message) -> str:
     """What the model said, without its thinking."""
-    return _content(message).rpartition("</think>")[2].strip()
+    return content_of(message).rpartition("</think>")[2].strip()
 
 
 def reasoning_of(message: Message) -> str:
-    given = (message.get("reasoning_content"), message.get("reasoning"), _content(message).rpartition("</think>")[0])
+    given = (message.get("reasoning_content"), message.get("reasoning"), content_of(message).rpartition("</think>")[0])
     return next((text for text in given if text and isinstance(text, str)), "").removeprefix("<think>").strip()
 
 
@@ -69,10 +70,3 @@ def shorten(messages: list[Message], notice: str) -> bool:
     if not long and len(turns) > 1:
         del messages[_OPENING : turns[len(turns) // 2]]
     return bool(long) or len(turns) > 1
-
-
-def _content(message: Message) -> str:
-    content = message.get("content")
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if isinstance(part, dict) and isinstance(part.get("text"), str))
-    return content if isinstance(content, str) else ""

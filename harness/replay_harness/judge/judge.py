@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from replay_harness.judge.store import load_reply, request_hash, save_reply
-from replay_harness.model import ContextOverflowError, Model, ModelError
+from replay_harness.model import ContextOverflowError, Model, ModelError, content_of, request_options
 
 Verdict = TypeVar("Verdict")
 
@@ -50,7 +50,7 @@ class Judge:
 
             client = ModelClient(base_url, api_key_env=api_key_env, timeout=timeout)
         self.name = name
-        self.options = {k: v for k, v in {"temperature": 0, **(options or {})}.items() if v is not None}
+        self.options = request_options({"temperature": 0, **(options or {})})
         self.failures: Counter[str] = Counter()  # why questions went unanswered, and how often
         self._client, self._store = client, None if store is None else Path(store)
         self._give_up_after, self._failures_in_a_row = give_up_after, 0
@@ -103,16 +103,14 @@ class Judge:
         if self._give_up_after is not None and self._failures_in_a_row >= self._give_up_after:
             raise ModelError(f"The judge was not asked again after {self._give_up_after} failures in a row.")
         try:
-            content = self._client.complete(request)["choices"][0]["message"].get("content")
+            message = self._client.complete(request)["choices"][0]["message"]
         except ContextOverflowError:
             raise  # the fault of this question, not of the endpoint
         except ModelError:
             self._failures_in_a_row += 1
             raise
         self._failures_in_a_row = 0
-        if isinstance(content, list):
-            return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-        return content if isinstance(content, str) else ""
+        return content_of(message)
 
 
 def _verdict(reply: str, read: Callable[[dict[str, Any]], Verdict | None]) -> Verdict | None:

@@ -35,11 +35,11 @@ class _Outputs(NamedTuple):
 
 
 def evaluate(job: Job, evaluation: Evaluation, live_judge: Judge | None, *, recording: bool) -> Summary:
-    folder = job.folder
+    folder, stage = job.folder, _Evaluator(job, evaluation, live_judge, recording)
+    stage.check_inputs()
     for path in folder.evaluation_files:
         path.unlink(missing_ok=True)
     folder.write_manifest(folder.read_manifest().model_copy(update={"evaluation": evaluation}))
-    stage = _Evaluator(job, evaluation, live_judge, recording)
     # Without a judge to wait for, threads would only take turns.
     outputs = in_parallel(stage.outputs, job.plan.trials, job.workers if live_judge else 1)
     tapes = fingerprint([*(each.tape for each in outputs), stage.judge_tape.finish(), stage.widesearch_tape.finish()])
@@ -65,6 +65,16 @@ class _Evaluator:
         self._missing = {name: MissingRows(task, job.snapshot) for name, task in job.plan.tasks.items()}
         self._widesearch = self._widesearch_scores(evaluation.widesearch) if evaluation.widesearch else None
         self._meter = Meter("Scoring", len(job.plan.trials), job.on_progress)
+
+    def check_inputs(self) -> None:
+        """A run may have been shared in part, and must then keep the scores that it came with."""
+        folder = self._job.folder
+        for trial in self._job.plan.plays:
+            trajectory, review = folder.trajectory(trial), folder.feedback(trial.round - 1)
+            if self._was_played(trial) and not trajectory.exists():
+                raise ReplayError(f"{trajectory} is missing. Resume the run, or score the --out of `replay rerun`.")
+            if trial.round > 1 and trajectory.exists() and not review.exists():
+                raise ReplayError(f"{review} is missing. Restore it from a copy of the run.")
 
     def outputs(self, trial: Trial) -> _Outputs:
         found = self._assess(trial)
@@ -103,14 +113,11 @@ class _Evaluator:
 
     def _trajectories(self, trial: Trial) -> dict[int, dict[str, Any]]:
         """By round, for the rounds in which the trial was played."""
-        folder, found = self._job.folder, {}
-        for number, given in enumerate(self.feedback, 1):
-            if number == 1 or trial.key in given:
-                played = trial._replace(round=number)
-                if (trajectory := folder.read_trajectory(played)) is None:
-                    raise ReplayError(f"{folder.trajectory(played)} is missing. Resume the run to make it again.")
-                found[number] = trajectory
-        return found
+        plays = filter(self._was_played, (trial._replace(round=number) for number in self._job.plan.rounds))
+        return {play.round: found for play in plays if (found := self._job.folder.read_trajectory(play))}
+
+    def _was_played(self, trial: Trial) -> bool:
+        return trial.round == 1 or trial.key in self.feedback[trial.round - 1]
 
     def _widesearch_scores(self, versions: dict[str, str]) -> WideSearchScores:
         computes = installed_versions() == versions

@@ -20,6 +20,7 @@ from replay_harness.runs.rounds import Paused, play_rounds
 from replay_harness.runs.settings import Evaluation, JudgeIdentity
 from replay_harness.runs.summary import Summary, tally
 from replay_harness.runs.widesearch import installed_versions
+from replay_harness.storage import read_lines
 from replay_harness.tapes.calls import holds_a_reply
 
 Stage = Literal["infer", "eval", "both"]
@@ -39,6 +40,7 @@ def start(
     with folder.locked():
         if stage == "eval" or _holds_work(folder):
             job = replace(job, plan=_same_plan(folder, job.plan))
+            _unmark_rerun(folder)
         else:
             folder.remove_work()
             folder.write_plan(job.plan, provenance())
@@ -63,9 +65,12 @@ def provenance() -> dict[str, str]:
 
 def _holds_work(folder: RunFolder) -> bool:
     """A start that got nowhere, say with a misspelt model, may be replaced."""
-    if not (folder.is_run() and (folder.tapes.exists() or folder.trajectories.exists())):
+    if not folder.is_run():
         return False
-    return any(
+    folder.read_manifest()  # a newer format may keep its work elsewhere
+    if any(not response.get("error") for response in read_lines(folder.responses)):
+        return True
+    return (folder.tapes.exists() or folder.trajectories.exists()) and any(
         holds_a_reply(folder.tape(trial)) or ((found := folder.read_trajectory(trial)) and not found["error"])
         for trial in folder.read_plan().trials
     )
@@ -76,6 +81,13 @@ def _same_plan(folder: RunFolder, plan: Plan) -> Plan:
     if changes := stored.changes_in(plan):
         raise _refusal(folder, changes, "Use the same settings to resume it, or choose another --out.")
     return stored
+
+
+def _unmark_rerun(folder: RunFolder) -> None:
+    """A re-run that is resumed or scored gains work of its own, so the next re-run must not replace it."""
+    manifest = folder.read_manifest()
+    if "rerun" in manifest.made_with:
+        folder.write_manifest(manifest.model_copy(update={"made_with": provenance()}))
 
 
 def _check_same_judge(folder: RunFolder, evaluation: Evaluation) -> None:
