@@ -11,7 +11,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from replay_archive.errors import UsageError
-from replay_harness.agents import Agent, AgentModel, AgentTools, Briefing, Budget
+from replay_harness.agents import Agent, AgentModel, AgentTools, Briefing, Budget, OutOfBudget
 from replay_harness.agents.plugins import identify
 from replay_harness.agents.prompts import load_prompts
 from replay_harness.judge import Judge
@@ -27,7 +27,6 @@ from replay_harness.runs.progress import OnRunProgress, RunProgress
 from replay_harness.runs.rerunning import Rerun, rerun_into
 from replay_harness.runs.settings import TABLE_READER, Settings
 from replay_harness.runs.starting import Stage, start
-from replay_harness.table_reader import OutOfBudget
 from replay_harness.tasks import Task, load_tasks
 from replay_index.snapshot import SHORT_SNIPPET_CHARS, Snapshot
 from replay_index.v1.parts import PART_CHARS

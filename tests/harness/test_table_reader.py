@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replay import Tools, UsageError, load_tasks, score
+from replay import OutOfBudget, Tools, UsageError, load_tasks, score
 from replay.demo import TASKS
-from replay_harness.table_reader import OutOfBudget, read_tables
+from replay_harness.table_reader import read_tables
 from replay_harness.table_reader.request import read_request
 from tests.support.archives import html, snapshot_of
 
@@ -36,6 +36,7 @@ PAGES = {
     "Crossings": table("Bridge,Span", "Rope Bridge,12", "Toll Bridge,55", "Swing Bridge,31"),
     "Kite Bridge": infobox(Span="77", Material="Steel", Opened="1990"),
     "Ann B. Cole": "<p>Genre Folk, jazz</p><p>Label owners like her.</p>",
+    "Eckhof": "<p>Größe 5</p><p>Straße Hauptweg</p>",
     "Towers of Orm": table("Tower,North Tower,South Tower", "Height,30,41", "Steps,120,160"),
     "青溪古桥": table("桥名,长度（米）", "永安桥,32 米", "万寿桥,18 米"),
     "彩虹桥": infobox(长度="140", 材质="木", 位置="青溪"),
@@ -73,6 +74,7 @@ def test_it_answers_the_bundled_tasks_in_both_languages(demo_snapshot, strategy)
         ("Mills and windmills of Orm (Mills). Columns: Built, Name", [["1801", "Ash Mill"], ["1822", "Elm Mill"]]),
         ("List the towers of Orm. Columns: Tower, Steps", [["North Tower", "120"], ["South Tower", "160"]]),
         ("Look up these: Ann B. Cole. Columns: Name, Genre, Label", [["Ann B. Cole", "Folk, jazz", ""]]),
+        ("Look up these: Eckhof. Columns: Name, Größe, Straße", [["Eckhof", "5", "Hauptweg"]]),
         ("Look up these: Kite Bridge; Nobody. Columns: Name, Span", [["Kite Bridge", "77"], ["Nobody", ""]]),
         ("请列出青溪古桥。列名依次为：桥名、长度（米）", [["永安桥", "32"], ["万寿桥", "18"]]),
     ],

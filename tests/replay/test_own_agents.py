@@ -1,5 +1,6 @@
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -89,11 +90,29 @@ def test_a_crash_fails_one_trial_and_its_traceback_stays_out_of_the_results(demo
 
 @pytest.mark.parametrize(
     ("agent", "cause"),
-    [(lambda query, tools, model: None, "as text"), (lambda query, tools, model: model.chat([]), "Add --model")],
+    [
+        (lambda query, tools, model: None, "as text"),
+        (lambda query, tools, model: model.chat([]), "Add --model"),
+        (lambda query, tools, model: tools.search({query}), "`query` must be"),
+        (lambda query, tools, model: tools.delegate([2020], lambda *_: ""), "each of them text"),
+    ],
 )
 def test_a_misused_interface_is_explained(demo_snapshot, tmp_path, agent, cause):
     with pytest.warns(UserWarning, match=cause):
-        runs.run([LIGHTS], snapshot=demo_snapshot, out=tmp_path, agent=agent, stage="infer")
+        runs.run([LIGHTS], snapshot=demo_snapshot, out=tmp_path, agent=agent)
+    assert runs.rerun(tmp_path, snapshot=demo_snapshot, agent=agent).identical
+
+
+def test_a_partial_is_known_by_its_function(demo_snapshot, tmp_path):
+    def one(word, query, tools, model):
+        return word
+
+    def other(word, query, tools, model):
+        return word.upper()
+
+    runs.run([LIGHTS], snapshot=demo_snapshot, out=tmp_path, agent=partial(one, "a"), stage="infer")
+    with pytest.raises(UsageError, match=r"agent: was .*one.*other"):
+        runs.run([LIGHTS], snapshot=demo_snapshot, out=tmp_path, agent=partial(other, "a"), stage="infer")
 
 
 def test_an_agent_of_the_wrong_shape_is_refused(demo_snapshot, tmp_path):

@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 
+from replay_archive.errors import ReplayError
+
+
+class OutOfBudget(ReplayError):
+    """Raised by a tool or the model to make the agent answer with what it has."""
+
 
 @dataclass
 class Usage:

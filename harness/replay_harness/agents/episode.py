@@ -1,5 +1,6 @@
 """One agent at work: the tools and the model that it is handed, its budget, and the record of what it did."""
 
+import json
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -7,11 +8,10 @@ from typing import Any, NamedTuple
 
 from replay_archive.errors import UsageError
 from replay_harness.agents.briefing import Briefing
-from replay_harness.agents.budget import Budget, Usage
+from replay_harness.agents.budget import Budget, OutOfBudget, Usage
 from replay_harness.agents.messages import Message, reasoning_of, text_of, tokens_of
 from replay_harness.agents.prompts import Prompts
 from replay_harness.parallel import in_parallel
-from replay_harness.table_reader import OutOfBudget
 from replay_harness.tapes import CallTape
 from replay_index.results import View
 from replay_index.tools import ToolReply, Tools
@@ -140,8 +140,8 @@ class AgentTools:
 
     def delegate(self, queries: Sequence[str], agent: Agent) -> list[str]:
         """Runs `agent` on each query at the same time, each with its own tools, model and share of the budget."""
-        if isinstance(queries, str):
-            raise UsageError("delegate takes a list of queries.")
+        if isinstance(queries, str) or not all(isinstance(query, str) for query in queries):
+            raise UsageError("delegate takes a list of queries, each of them text.")
         lead = self._episode
         budget = lead.budget.share(lead.usage, len(queries))
         numbered = enumerate(queries, len(lead.children))
@@ -172,7 +172,7 @@ class AgentTools:
         extra = episode.extra_tools.get(name)
         reply = extra.run(arguments) if extra else episode.web.call(name, arguments)
         episode.usage.searches += name in _SEARCHING and not reply.is_error
-        given = arguments if isinstance(arguments, str) else dict(arguments)
+        given = _recordable(dict(arguments) if isinstance(arguments, Mapping) else arguments)
         episode.transcript.append({"tool": name, "arguments": given, "result": reply.text, "is_error": reply.is_error})
         return reply
 
@@ -220,3 +220,8 @@ class AgentModel:
         said = {"text": text_of(message), "reasoning": reasoning_of(message), "tokens": prompt + completion}
         episode.transcript.append(said)
         return reply
+
+
+def _recordable(arguments: object) -> object:
+    """A user's agent may pass a tool anything. What is not JSON is named by its type, as a repr can hold an address."""
+    return json.loads(json.dumps(arguments, default=lambda value: f"<{type(value).__name__}>", skipkeys=True))

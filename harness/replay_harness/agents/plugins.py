@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -36,6 +36,8 @@ def identify(agent: Agent) -> tuple[str, str | None]:
         raise UsageError("An agent must be a function of three arguments: query, tools and model.") from None
     if inspect.iscoroutinefunction(agent):
         raise UsageError("An agent cannot be async. Wrap it in a plain function that calls asyncio.run.")
+    while isinstance(agent, partial):
+        agent = agent.func
     named = agent if hasattr(agent, "__qualname__") else type(agent)
     try:
         source = fingerprint(inspect.getsource(named))

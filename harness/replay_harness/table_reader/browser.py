@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from replay_archive.errors import ReplayError
 from replay_archive.markdown import Block, links, parse_blocks
+from replay_harness.agents import OutOfBudget
 from replay_harness.table_reader.words import without_operators
 
 MAX_CALLS = 120
@@ -22,10 +23,6 @@ class TextTools(Protocol):
     def open(self, url: str, part: int = 1, view: Literal["main", "full"] = "main") -> str: ...
 
     def find(self, url: str, text: str, page: int = 1) -> str: ...
-
-
-class OutOfBudget(ReplayError):
-    """Raised by a tool to make the agent answer with what it has."""
 
 
 class Link(NamedTuple):

@@ -44,9 +44,9 @@ def _pairs(blocks: Sequence[Block]) -> Iterator[tuple[str, str]]:
 
 def _run_in(label: str, blocks: Sequence[Block]) -> str:
     """From a line such as `Genre Folk rock`, where only the page's style sets the label off."""
-    start = f"{label.casefold()} "
+    start = f"{label} "
     lines = (plain(block.text) for block in blocks if isinstance(block, Paragraph) and len(block.text) < _LINE_CHARS)
-    values = (line[len(start) :] for line in lines if line.casefold().startswith(start))
+    values = (line[len(start) :] for line in lines if line[: len(start)].casefold() == start.casefold())
     return next((value for value in values if not (value[0].islower() or value.endswith((".", "。", ":")))), "")
 
 

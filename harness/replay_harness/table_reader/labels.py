@@ -10,8 +10,7 @@ from rapidfuzz.fuzz import ratio
 from replay_harness.table_reader.words import asides, without_asides, words
 from replay_harness.values import compact, skeleton
 
-LOOSE = 0.5
-CLOSE = 0.7
+_LOOSE, _CLOSE = 0.5, 0.7
 _SYNONYMS = (
     "name|title|名称|名字|姓名",
     "no|#|number|序号|编号",
@@ -41,12 +40,12 @@ class Match(NamedTuple):
     likeness: float
 
 
-def match_labels(wanted: Sequence[str], offered: Sequence[str], *, least: float = LOOSE) -> dict[int, Match]:
+def match_labels(wanted: Sequence[str], offered: Sequence[str]) -> dict[int, Match]:
     """For each wanted label that has one, its offered label. The most alike pairs go first, then the earliest."""
     pairs = [(likeness(one, other), n, m) for n, one in enumerate(wanted) for m, other in enumerate(offered)]
     matches: dict[int, Match] = {}
     taken: set[int] = set()
-    for alike, column, position in sorted((pair for pair in pairs if pair[0] >= least), key=lambda pair: -pair[0]):
+    for alike, column, position in sorted((pair for pair in pairs if pair[0] >= _LOOSE), key=lambda pair: -pair[0]):
         if column not in matches and position not in taken:
             matches[column] = Match(position, alike)
             taken.add(position)
@@ -68,7 +67,7 @@ def likeness(wanted: str, offered: str) -> float:
     if bare and bare == skeleton(without_asides(offered.rpartition(" / ")[2])):
         return 0.88
     is_synonym = any(bare in group and other in group for group in _MEANINGS)
-    return max(_shared_words(wanted, offered), CLOSE if is_synonym or ratio(bare, other) >= 85 else 0.0)
+    return max(_shared_words(wanted, offered), _CLOSE if is_synonym or ratio(bare, other) >= 85 else 0.0)
 
 
 def _numbers_differ(wanted: str, offered: str) -> bool:

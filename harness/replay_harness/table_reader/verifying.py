@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from replay_harness.table_reader.browser import OutOfBudget
+from replay_harness.agents import OutOfBudget
 from replay_harness.table_reader.rows import Row
 
 Verify = Callable[[str, str, str], str]
