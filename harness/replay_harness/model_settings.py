@@ -75,13 +75,12 @@ class ModelSettings:
     def endpoint(self) -> str:
         """The base URL, once it is known that a key is there if one is needed."""
         url = self.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
-        if self.api_key_env not in os.environ:
-            if self.api_key_env != _USUAL_KEY_ENV:
-                # What was given is not repeated: it may be the key itself.
-                raise UsageError("The model's key variable is not set. Set it, and give its name rather than the key.")
-            if url == OPENAI_URL:
-                raise UsageError(
-                    f"Where is {self.model}? Give --base-url, or set ${_USUAL_KEY_ENV} to use OpenAI. "
-                    "--model table-reader needs neither."
-                )
+        if self.api_key_env != _USUAL_KEY_ENV and self.api_key_env not in os.environ:
+            # What was given is not repeated: it may be the key itself.
+            raise UsageError("The model's key variable is not set. Set it, and give its name rather than the key.")
+        if url == OPENAI_URL and not os.environ.get(self.api_key_env):
+            raise UsageError(
+                f"Where is {self.model}? Give --base-url, or set ${self.api_key_env} to use OpenAI. "
+                "--model table-reader needs neither."
+            )
         return url

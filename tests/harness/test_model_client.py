@@ -4,6 +4,7 @@ from replay_archive.errors import ReplayError, UsageError
 from replay_harness import model_client
 from replay_harness.model import ContextOverflowError, ModelError
 from replay_harness.model_client import ModelClient
+from replay_harness.model_settings import ModelSettings
 from tests.support.model_server import ModelServer, Reply, completion
 
 REQUEST = {"model": "m", "messages": [{"role": "user", "content": "你好 \ud800"}], "tools": [{"type": "function"}]}
@@ -91,3 +92,10 @@ def test_a_proxy_is_for_other_machines_and_a_malformed_one_is_explained(monkeypa
         monkeypatch.setattr(model_client, "is_loopback", lambda _: False)
         with pytest.raises(ReplayError, match=r"\$ALL_PROXY is not a proxy's URL"):
             complete(server)
+
+
+def test_an_empty_key_is_no_key_for_openai(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    with pytest.raises(UsageError, match="Give --base-url"):
+        ModelSettings("m").endpoint()
