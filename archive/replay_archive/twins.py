@@ -13,7 +13,6 @@ from types import ModuleType
 from typing import TypeVar
 
 PURE_PYTHON = "REPLAY_PURE_PYTHON"
-MODULE_PREFIX = "twins_"
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -24,7 +23,7 @@ def sources(folder: Path) -> list[Path]:
 
 def module_name(folder: Path) -> str:
     """Follows the sources, so that a checkout never loads what was compiled from other ones."""
-    return MODULE_PREFIX + hashlib.sha256(b"".join(map(Path.read_bytes, sources(folder)))).hexdigest()[:12]
+    return "twins_" + hashlib.sha256(b"".join(map(Path.read_bytes, sources(folder)))).hexdigest()[:12]
 
 
 class Twins:

@@ -87,7 +87,7 @@ def _count_tags(html: bytes) -> tuple[int, int, int, int]:
 def _may_nest_deeply(tags: int, ends: int) -> bool:
     """At worst, all start tags come first and no end tag closes anything."""
     starts = tags - ends
-    return tags > limits.NESTING and (starts > limits.NESTING or starts * (tags - starts // 2) > limits.NESTING_SUM)
+    return starts > limits.NESTING or starts * (tags - starts // 2) > limits.NESTING_SUM
 
 
 def _may_pile_up(html: bytes, tags: int, piling: int) -> bool:

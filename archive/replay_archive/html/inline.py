@@ -190,8 +190,9 @@ class InlineWriter:
     def _select(self, node: LexborNode) -> None:
         """A closed drop-down shows one option."""
         if option := node.css_first("option[selected]") or node.css_first("option"):
-            self.line.link_characters += len(option.text().strip())
-            self.line.add(f" {option.text()} ")
+            text = option.text()
+            self.line.link_characters += len(text.strip())
+            self.line.add(f" {text} ")
 
     def _button(self, _: LexborNode) -> Visit:
         self.line.add(" ")

@@ -40,7 +40,7 @@ class Line:
         return self._pieces[start - 1][-2:].rstrip(EMPHASIS)[-1:] if start else ""
 
     def take(self, start: int) -> str:
-        text = "".join(self._pieces[start:])
+        text = self.text_since(start)
         del self._pieces[start:]
         return text
 
